@@ -1,0 +1,206 @@
+"""The Spec: everything that changes an output bit, and nothing else."""
+
+import dataclasses
+import math
+import numbers
+from dataclasses import dataclass
+from typing import Any
+
+from golden.catalogue import CATALOGUE, Algorithm
+from golden.factors import binade, realise
+
+
+class RequestError(ValueError):
+    """The request is wrong. The message says what to change."""
+
+
+WEIGHT_INTEGER_BITS = 3
+"""Sign included, so weights span -4 to 4."""
+
+LIMITS: dict[str, tuple[float, float]] = {
+    "data_width": (8, 24),
+    "weight_width": (8, 56),
+    "coefficient_width": (8, 48),
+    "step": (2.0**-30, 2.0**20),
+    "threshold": (0.0, 1e6),
+    "forgetting": (0.5, 1.0),
+    "gain": (2.0**-10, 2.0**16),
+    "order": (1, 4),
+    "regularization": (0.0, 1e6),
+    "p_limit": (2.0**-24, 2.0**30),
+    "delay": (0, 256),
+    "lookahead": (0, 32),
+    "leakage": (0.0, 0.5),
+    "x_delay": (0, 65536),
+    "stride": (1, 16384),
+}
+"""Least and greatest value of each option. The bounds given as integers admit only integers."""
+
+_COMMON = ("algorithm", "taps", "data_width", "weight_width", "coefficient_width", "dc_block", "x_delay")
+_SLOWEST_DECAY = 2.0**-24
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spec:
+    """A validated filter. Values are in full-scale units.
+
+    The tuning that the algorithm needs must be given; ``golden.tune`` chooses it. Widths that are left
+    out follow from the other fields. ``step``, ``gain``, ``forgetting``, ``leakage`` and ``p_limit`` are
+    replaced by the values that hardware realises, which every engine then uses.
+    """
+
+    algorithm: str = "nlms"
+    taps: int = 32
+    data_width: int = 16
+    weight_width: int = None  # type: ignore[assignment]
+    coefficient_width: int = None  # type: ignore[assignment]
+    step: float | None = None
+    threshold: float | None = None
+    forgetting: float | None = None
+    gain: float | None = None
+    order: int | None = None
+    regularization: float | None = None
+    p_limit: float | None = None
+    updates: int | None = None
+    stride: int | None = None
+    delay: int = 0
+    lookahead: int = 0
+    leakage: float = 0.0
+    dc_block: bool = False
+    x_delay: int = 0
+
+    def __post_init__(self) -> None:
+        self._check_options()
+        self._check_combinations()
+        self._realise()
+        self._choose_widths()
+
+    @property
+    def kind(self) -> Algorithm:
+        """This algorithm's row of the catalogue."""
+        return CATALOGUE[self.algorithm]
+
+    @property
+    def lag(self) -> int:
+        """How many updates behind the undelayed algorithm the stored weights are."""
+        return self.delay + self.lookahead
+
+    @property
+    def factor(self) -> float:
+        """What scales every update: the step, or for the RLS forms the gain."""
+        return self.step or self.gain or 1.0
+
+    @property
+    def inflation(self) -> float:
+        """``1 / forgetting - 1``: the share by which P grows each sample."""
+        return realise(1 / (self.forgetting or 1.0) - 1)
+
+    @property
+    def memory_bits(self) -> int:
+        """log2 of the number of samples that an RLS form remembers; 16 if it never forgets."""
+        return 1 - binade(self.inflation * 1.001) if self.inflation else 16
+
+    @property
+    def needed_weight_width(self) -> int:
+        """The narrowest weight at which an error of one sample bit still moves the weights."""
+        kind, sample_bits, step_bits = self.kind, self.data_width - 1, -binade(self.factor)
+        if kind.signed_error:
+            fraction = step_bits + (6 if kind.ternary else 10)
+        elif kind.family == "rls":
+            fraction = sample_bits + step_bits + self.memory_bits + 2
+        elif kind.normalised:
+            fraction = sample_bits + step_bits + binade(self.taps) + 1
+        elif kind.ternary:
+            fraction = sample_bits + step_bits + 1
+        else:
+            # The update is step e x: allow for an input of rms 1/32, or as quiet as a large step implies.
+            fraction = sample_bits + max(step_bits + 5, (binade(self.taps) + step_bits) // 2 + 2)
+        if self.leakage:
+            fraction = max(fraction, 12 - binade(self.leakage))
+        low, high = LIMITS["weight_width"]
+        return int(min(max(WEIGHT_INTEGER_BITS + fraction, low), high))
+
+    def options(self) -> dict[str, Any]:
+        """Return the fields that apply to this algorithm. ``Spec(**spec.options())`` equals ``spec``."""
+        return {
+            name: value
+            for name, value in dataclasses.asdict(self).items()
+            if value is not None and (name in _COMMON or self.kind.takes(name))
+        }
+
+    def _set(self, name: str, value: Any) -> None:
+        object.__setattr__(self, name, value)
+
+    def _check_options(self) -> None:
+        kind = algorithm_named(self.algorithm)
+        for field in dataclasses.fields(self):
+            name, value = field.name, getattr(self, field.name)
+            if value is None and field.default is None:
+                if name in kind.tuning:
+                    raise RequestError(f"{kind.name} needs a {name}: give one, or let golden.tune choose it")
+            elif name in _COMMON or kind.takes(name):
+                self._set(name, checked_option(name, value, kind, self.taps))
+            elif value != field.default:
+                takers = ", ".join(row.name for row in CATALOGUE.values() if row.takes(name))
+                raise RequestError(f"{flag(name)} does not apply to {kind.name}; it is for {takers}")
+
+    def _check_combinations(self) -> None:
+        if self.lookahead and self.delay:
+            raise RequestError("give --delay or --lookahead, not both: look-ahead replaces the delay")
+        if self.lookahead and self.leakage:
+            raise RequestError("--lookahead cannot correct for --leakage; use --delay with it instead")
+        if self.kind.family == "rls" and (self.regularization or 0) < 1e-9:
+            raise RequestError(f"--regularization is 1 / P(0) for {self.algorithm}: give 1e-09 or more")
+        if 0 < self.leakage < _SLOWEST_DECAY:
+            raise RequestError(f"--leakage must be 0 or at least {_SLOWEST_DECAY:.1e}")
+        if 0 < 1 - (self.forgetting or 1) < _SLOWEST_DECAY / 2:
+            raise RequestError(f"--forgetting must be 1 or at least {_SLOWEST_DECAY:.1e} below it")
+
+    def _realise(self) -> None:
+        for name in ("step", "gain", "leakage"):
+            if value := getattr(self, name):
+                self._set(name, realise(value))
+        if self.forgetting:
+            self._set("forgetting", 1 / (1 + self.inflation))
+        if self.p_limit:
+            self._set("p_limit", 2.0 ** binade(self.p_limit))
+
+    def _choose_widths(self) -> None:
+        if self.coefficient_width is None:
+            self._set("coefficient_width", min(max(18, self.data_width + 2), self.weight_width or math.inf))
+        if self.weight_width is None:
+            self._set("weight_width", max(self.needed_weight_width, self.coefficient_width))
+        if self.coefficient_width > self.weight_width:
+            raise RequestError(
+                f"--coefficient-width {self.coefficient_width} is the part of a weight that filters, "
+                f"so it cannot exceed --weight-width {self.weight_width}"
+            )
+
+
+def flag(name: str) -> str:
+    """Return a field's name as it is typed on the command line."""
+    return "--" + name.replace("_", "-")
+
+
+def algorithm_named(name: object) -> Algorithm:
+    if not isinstance(name, str) or name not in CATALOGUE:
+        raise RequestError(f"unknown algorithm {name!r}; choose from {', '.join(CATALOGUE)}")
+    return CATALOGUE[name]
+
+
+def checked_option(name: str, value: Any, kind: Algorithm, taps: int) -> Any:
+    """Return one option as a plain Python value, or refuse it and state its range."""
+    if name == "algorithm":
+        return value
+    if name == "dc_block":
+        if value not in (True, False):
+            raise RequestError(f"--dc-block must be true or false, not {value!r}")
+        return bool(value)
+    low, high = {"taps": (1, kind.max_taps), "updates": (1, taps), **LIMITS}[name]
+    whole = isinstance(low, int)
+    is_number = isinstance(value, numbers.Integral if whole else numbers.Real) and not isinstance(value, bool)
+    if not is_number or not low <= value <= high:
+        noun = "a whole number" if whole else "a number"
+        scope = f" for {kind.name}" if name == "taps" else ""
+        raise RequestError(f"{flag(name)} must be {noun} from {low:g} to {high:g}{scope}, not {value!r}")
+    return int(value) if whole else float(value)
