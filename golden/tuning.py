@@ -1,0 +1,164 @@
+"""Safe values for the options that the user left out, from the theory and the user's signals."""
+
+import dataclasses
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from golden.spec import LIMITS, RequestError, Spec, algorithm_named
+from golden.theory import clipper, lms, moments, passages, rls, sign_error
+from golden.theory.conditions import NOMINAL_INPUT_RMS
+
+MISADJUSTMENT = 0.1
+"""The excess error that the defaults aim at, as a share of the noise."""
+
+STABILITY_MARGIN = 2.0
+
+_SIGN_ERROR_NOISE = 0.02
+"""A sign-error step suits one noise level, which is unknown: assume this share of d, 34 dB under it."""
+
+_PARTIAL_UPDATE = 4
+_STAND_IN = 1
+
+
+def tune(
+    x: ArrayLike | None = None, d: ArrayLike | None = None, *, input_rms: float | None = None, **options: Any
+) -> Spec:
+    """Return a Spec with these ``options``, and a safe value for each that is absent or None.
+
+    The tuning aims at an excess error of a tenth of the noise. With ``x`` it follows that signal's level,
+    and stays a factor of two inside the bound of its loudest and most coloured passage. Without, the
+    input is taken as white, at ``input_rms`` or 0.1. The level of ``d`` sets a sign-error step.
+    """
+    if unknown := sorted(options.keys() - {field.name for field in dataclasses.fields(Spec)}):
+        raise RequestError(f"unknown option {unknown[0]!r}")
+    if input_rms is not None and (x is not None or not 0 < input_rms < math.inf):
+        raise RequestError("--input-rms must be a positive number, and cannot be given with --x")
+    given = {name: value for name, value in options.items() if value is not None}
+    kind = algorithm_named(given.get("algorithm", Spec.algorithm))
+    missing = [name for name in _RULES if name in kind.tuning and name not in given]
+    # Stand-ins let Spec check and realise what was given before any rule relies on it.
+    draft = Spec(**dict.fromkeys(missing, _STAND_IN), **given)
+    if not missing:
+        return draft
+    signals = _Signals.measure(draft, x, d, input_rms or NOMINAL_INPUT_RMS)
+    for name in missing:
+        low, high = LIMITS.get(name, (1, draft.taps))
+        given[name] = min(max(_RULES[name](draft, signals), low), high)
+        draft = dataclasses.replace(draft, **{name: given[name]})
+    return Spec(**given)
+
+
+def cheap_factor(wanted: float, ceiling: float = math.inf) -> float:
+    """Return a power of two near ``wanted``, or 1.5 times one if none is near; never above ``ceiling``."""
+    wanted = min(wanted, ceiling)
+    below = 2.0 ** math.floor(math.log2(wanted))
+    if wanted >= 1.5 * below and 2 * below <= ceiling:
+        return 2 * below
+    return 1.5 * below if wanted > 4 / 3 * below and 1.5 * below <= ceiling else below
+
+
+@dataclass(frozen=True)
+class _Signals:
+    x: np.ndarray | None
+    input_rms: float
+    desired_rms: float
+
+    @classmethod
+    def measure(cls, spec: Spec, x: ArrayLike | None, d: ArrayLike | None, assumed: float) -> "_Signals":
+        def level(signal: ArrayLike | None, otherwise: float) -> float:
+            if signal is None:
+                return otherwise
+            if np.ndim(signal) != 1:
+                raise RequestError(f"a signal must be one-dimensional, not of shape {np.shape(signal)}")
+            rms = passages.active_rms(np.asarray(signal), without_dc=spec.dc_block)
+            # Under one sample bit there is only silence, which says nothing of the level to come.
+            return rms if rms >= 2.0 ** (1 - spec.data_width) else otherwise
+
+        input_rms = level(x, assumed)
+        desired_rms = level(d if spec.kind.signed_error else None, input_rms)
+        return cls(None if x is None else np.asarray(x), input_rms, desired_rms)
+
+    def ceiling(self, spec: Spec) -> float:
+        """Return the largest step that keeps the margin on every passage."""
+        return math.inf if self.x is None else passages.max_step(spec, self.x) / STABILITY_MARGIN
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.3g}")
+
+
+def _threshold(spec: Spec, signals: _Signals) -> float:
+    return _rounded(clipper.BEST_DELTA * signals.input_rms)
+
+
+def _step(spec: Spec, signals: _Signals) -> float:
+    direction = moments.of_spec(spec, signals.input_rms)
+    if spec.kind.signed_error:
+        noise_rms = _SIGN_ERROR_NOISE * signals.desired_rms
+        # A delayed sign keeps pushing after the error has changed sign, as if there were more taps.
+        slack = 1 + spec.delay / spec.taps * MISADJUSTMENT
+        return cheap_factor(sign_error.step_for_misadjustment(direction, MISADJUSTMENT, noise_rms) / slack)
+    # Affine projection takes each noise sample in once for every vector that it spans.
+    reuse = (spec.order or 0) + 1 if spec.algorithm == "ap" else 1
+    wanted = lms.step_for_misadjustment(direction, MISADJUSTMENT / reuse, spec.delay)
+    ceiling = min(lms.safe_step(direction, spec.delay) / STABILITY_MARGIN, signals.ceiling(spec))
+    # Regularisation slows the mean update, but a loud passage meets the whole step.
+    return cheap_factor(wanted, min(ceiling, 0.5) if spec.kind.normalised else ceiling)
+
+
+def _forgetting(spec: Spec, signals: _Signals) -> float:
+    nu = lms.step_for_misadjustment(rls.plain(spec.taps, 1.0), MISADJUSTMENT)
+    return 1 / (1 + cheap_factor(nu, 2.0**-4))
+
+
+def _gain(spec: Spec, signals: _Signals) -> float:
+    delta = _design_delta(spec, signals)
+    nu = spec.inflation or 1 / spec.taps
+    bound = lms.max_step(rls.clipped(spec.taps, signals.input_rms, delta)) / nu
+    ceiling = min(bound / STABILITY_MARGIN, signals.ceiling(spec) * clipper.active_share(delta) / nu)
+    return cheap_factor(rls.matched_gain(signals.input_rms, delta), ceiling)
+
+
+def _regularization(spec: Spec, signals: _Signals) -> float:
+    level = signals.input_rms
+    if spec.kind.family != "rls":
+        # A tenth of the input's amplitude, in the divisor's own units.
+        return _rounded(spec.taps * (level / 10 if spec.kind.ternary else (level / 10) ** 2))
+    if not spec.kind.ternary:
+        return _rounded(max(min(level, NOMINAL_INPUT_RMS) ** 2, 1e-8))
+    initial_p = rls.largest_initial_p(spec.taps, level, _design_delta(spec, signals), spec.factor)
+    return _rounded(1 / min(initial_p, signals.ceiling(spec) / spec.factor, 1.0))
+
+
+def _p_limit(spec: Spec, signals: _Signals) -> float:
+    nu, initial_p = spec.inflation, 1 / (spec.regularization or 1.0)
+    if not nu:
+        return 4 * initial_p
+    if spec.kind.ternary:
+        return rls.wind_up_limit(nu, _design_delta(spec, signals))
+    # P grows until the delay line has filled, and must then be free to follow a quiet or coloured input.
+    start_up = 4 * initial_p * min((1 + nu) ** spec.taps, 256)
+    return max(start_up, min(nu * 2**18, nu**2 * 2**27), 16 * nu / signals.input_rms**2)
+
+
+def _design_delta(spec: Spec, signals: _Signals) -> float:
+    """Past 2, only passages louder than the average adapt, so tune for those."""
+    return min(moments.relative_threshold(spec, signals.input_rms), 2.0)
+
+
+# In order: a rule may rely on the options above it.
+_RULES = {
+    "order": lambda spec, signals: 1,
+    "updates": lambda spec, signals: max(1, spec.taps // _PARTIAL_UPDATE),
+    "stride": lambda spec, signals: _PARTIAL_UPDATE,
+    "threshold": _threshold,
+    "forgetting": _forgetting,
+    "gain": _gain,
+    "regularization": _regularization,
+    "p_limit": _p_limit,
+    "step": _step,
+}
