@@ -1,0 +1,137 @@
+"""Float models of the rivals that have no core: partial-update LMS and two affine projections."""
+
+import numpy as np
+
+from golden.algorithms.apde import _predictor, _slide
+from golden.algorithms.base import Array, Recursion, Tail
+from golden.algorithms.jit import inline, kernel
+from golden.spec import Spec
+
+
+@inline
+def _dot(a: Array, b: Array) -> float:
+    total = 0.0
+    for i in range(len(a)):
+        total += a[i] * b[i]
+    return total
+
+
+@inline
+def _add_scaled(target: Array, scale: float, values: Array) -> None:
+    for i in range(len(target)):
+        target[i] += scale * values[i]
+
+
+@kernel
+def _run_strided(
+    w: Array, x: Array, d: Array, freeze: Array, y: Array, step: float, schedule: tuple[int, int, bool]
+) -> None:
+    elapsed, stride, periodic = schedule
+    taps = len(w)
+    for n in range(len(d)):
+        now, phase = x[n + 1 : n + 1 + taps], (elapsed + n) % stride
+        y[n] = _dot(w, now)
+        if freeze[n]:
+            continue
+        scalar = step * (d[n] - y[n])
+        if not periodic:
+            for i in range(taps - 1 - phase, -1, -stride):
+                w[i] += scalar * now[i]
+        elif phase == 0:
+            _add_scaled(w, scalar, now)
+
+
+@kernel
+def _run_largest(w: Array, x: Array, d: Array, freeze: Array, y: Array, step: float, updates: int) -> None:
+    taps = len(w)
+    magnitudes = np.abs(x[:taps])
+    magnitudes.sort()
+    for n in range(len(d)):
+        # Keep the window's magnitudes sorted: the oldest leaves a gap, which moves to where the newest goes.
+        gap, newest = np.searchsorted(magnitudes, abs(x[n])), abs(x[n + taps])
+        while gap > 0 and magnitudes[gap - 1] > newest:
+            magnitudes[gap] = magnitudes[gap - 1]
+            gap -= 1
+        while gap < taps - 1 and magnitudes[gap + 1] < newest:
+            magnitudes[gap] = magnitudes[gap + 1]
+            gap += 1
+        magnitudes[gap] = newest
+        now = x[n + 1 : n + 1 + taps]
+        y[n] = _dot(w, now)
+        if freeze[n]:
+            continue
+        scalar, least, left = step * (d[n] - y[n]), magnitudes[taps - updates], updates
+        for i in range(taps):
+            larger = abs(now[i]) > least
+            w[i] += scalar * now[i] if larger else 0.0
+            left -= larger
+        # Among equals, the newest samples take the places that are left.
+        for i in range(taps - 1, -1, -1):
+            if abs(now[i]) == least:
+                w[i] += scalar * now[i]
+                left -= 1
+                if left == 0:
+                    break
+
+
+@kernel
+def _run_projection(
+    w: Array, gram: Array, x: Array, d: Array, freeze: Array, y: Array, tuning: tuple[float, float, bool]
+) -> None:
+    step, regularization, pseudo = tuning
+    taps, order = len(w), len(gram) - 1
+    # The solver reads its right-hand side from the first row, so AP borders the Gram matrix with its errors.
+    bordered, system = np.empty((order + 2, order + 2)), np.empty((order + 1, order + 1))
+    solution, phi = np.empty(order + 1), np.empty(taps)
+    for n in range(len(y)):
+        newest = n + order
+        now = x[newest : newest + taps]
+        _slide(gram)
+        for k in range(order + 1):
+            gram[0, k] = gram[k, 0] = _dot(now, x[newest - k : newest - k + taps])
+        y[n] = _dot(w, now)
+        if freeze[n]:
+            continue
+        error = d[newest] - y[n]
+        if pseudo:
+            _predictor(gram, regularization, system, solution[1:])
+            for i in range(taps):
+                phi[i] = now[i]
+            for k in range(1, order + 1):
+                _add_scaled(phi, -solution[k], x[newest - k : newest - k + taps])
+            divisor = _dot(phi, phi) + regularization
+            if divisor > 1e-20 * gram[0, 0]:
+                _add_scaled(w, step * error / divisor, phi)
+            continue
+        for k in range(order + 1):
+            bordered[0, k + 1] = d[newest - k] - _dot(w, x[newest - k : newest - k + taps]) if k else error
+            for j in range(order + 1):
+                bordered[k + 1, j + 1] = gram[k, j]
+        _predictor(bordered, regularization, system, solution)
+        for k in range(order + 1):
+            _add_scaled(w, step * solution[k], x[newest - k : newest - k + taps])
+
+
+class FloatModel(Recursion):
+    """``mmax``, ``sequential``, ``periodic``, and ``ap`` and ``pap``, which span ``order + 1`` vectors."""
+
+    def __init__(self, spec: Spec) -> None:
+        super().__init__(spec)
+        order = spec.order or 0
+        self._x = Tail(spec.taps + max(order - 1, 0), np.float64)
+        self._d = Tail(order, np.float64)
+        self._gram = np.zeros((order + 1, order + 1))
+        self._elapsed = 0
+
+    def run(self, x: Array, d: Array, freeze: Array, e: Array, y: Array, saturated: Array) -> None:
+        spec, signals = self.spec, (self._x.extend(x), self._d.extend(d), freeze, y)
+        if spec.order:
+            tuning = self.step, spec.regularization, spec.algorithm == "pap"
+            _run_projection(self.w, self._gram, *signals, tuning)
+        elif spec.updates:
+            _run_largest(self.w, *signals, self.step, spec.updates)
+        else:
+            schedule = self._elapsed, spec.stride, spec.algorithm == "periodic"
+            _run_strided(self.w, *signals, self.step, schedule)
+        self._elapsed += len(x)
+        np.subtract(d, y, out=e)
