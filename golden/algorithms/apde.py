@@ -32,7 +32,7 @@ from golden.spec import Spec
 
 
 @inline
-def _slide(gram: Array) -> None:
+def slide_gram(gram: Array) -> None:
     """Age the Gram matrix by one sample, which leaves its first row and column to be renewed."""
     for i in range(len(gram) - 1, 0, -1):
         for j in range(len(gram) - 1, 0, -1):
@@ -40,7 +40,7 @@ def _slide(gram: Array) -> None:
 
 
 @inline
-def _predictor(gram: Array, regularization: float, system: Array, a: Array) -> None:
+def solve_predictor(gram: Array, regularization: float, system: Array, a: Array) -> None:
     """Solve for ``a`` by elimination. A vector that adds nothing to the others gets no weight."""
     order = len(a)
     for i in range(order):
@@ -71,7 +71,7 @@ def _run_float(
     phi, a, system = np.empty(taps), np.empty(order), np.empty((order, order))
     for n in range(len(e)):
         now = x[n + order : n + order + taps]
-        _slide(gram)
+        slide_gram(gram)
         for k in range(order + 1):
             past, total = x[n + order - k : n + order - k + taps], 0.0
             for i in range(taps):
@@ -84,7 +84,7 @@ def _run_float(
         y[n], e[n] = output, d[n + order] - output
         if freeze[n]:
             continue
-        _predictor(gram, regularization, system, a)
+        solve_predictor(gram, regularization, system, a)
         error, divisor = d[n + order], regularization
         for k in range(1, order + 1):
             past, weight = x[n + order - k : n + order - k + taps], a[k - 1]
@@ -178,7 +178,7 @@ def _run_fixed(
     for n in range(len(d)):
         oldest, newest = n + order, n + order + taps
         clamped = update_weights(w, x[n : n + taps], f[order], 0, flags[_ADAPTED] != 0, fir)
-        _slide(gram)
+        slide_gram(gram)
         for k in range(order, 0, -1):
             f[k], errors[k] = f[k - 1], errors[k - 1]
             reciprocals[k, 0], reciprocals[k, 1] = reciprocals[k - 1, 0], reciprocals[k - 1, 1]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from golden.algorithms.apde import _predictor, _slide
+from golden.algorithms.apde import solve_predictor, slide_gram
 from golden.algorithms.base import Array, Recursion, Tail
 from golden.algorithms.jit import inline, kernel
 from golden.spec import Spec
@@ -86,7 +86,7 @@ def _run_projection(
     for n in range(len(y)):
         newest = n + order
         now = x[newest : newest + taps]
-        _slide(gram)
+        slide_gram(gram)
         for k in range(order + 1):
             gram[0, k] = gram[k, 0] = _dot(now, x[newest - k : newest - k + taps])
         y[n] = _dot(w, now)
@@ -94,7 +94,7 @@ def _run_projection(
             continue
         error = d[newest] - y[n]
         if pseudo:
-            _predictor(gram, regularization, system, solution[1:])
+            solve_predictor(gram, regularization, system, solution[1:])
             for i in range(taps):
                 phi[i] = now[i]
             for k in range(1, order + 1):
@@ -107,7 +107,7 @@ def _run_projection(
             bordered[0, k + 1] = d[newest - k] - _dot(w, x[newest - k : newest - k + taps]) if k else error
             for j in range(order + 1):
                 bordered[k + 1, j + 1] = gram[k, j]
-        _predictor(bordered, regularization, system, solution)
+        solve_predictor(bordered, regularization, system, solution)
         for k in range(order + 1):
             _add_scaled(w, step * solution[k], x[newest - k : newest - k + taps])
 
