@@ -8,13 +8,14 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from golden.spec import RequestError
-from golden.theory.conditions import NOMINAL_INPUT_RMS, NOMINAL_NOISE_RMS
+from golden.theory.conditions import NOMINAL_INPUT_RMS, NOMINAL_NOISE_RMS, Conditions
 
 Seed = int | Sequence[int]
 
-_CHECKPOINTS = 250
+_CHECKPOINTS = 128
 _SETTLING = 4096
 _DRIFT_BLOCK = 256
+_RECORD = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -111,6 +112,12 @@ class Scenario:
     noise_rms: float = NOMINAL_NOISE_RMS
     drift_rms: float = 0.0
     retention: float = 1.0
+
+    def conditions(self) -> Conditions:
+        """Return what the theory needs to know of this scenario."""
+        rng = np.random.default_rng(0)
+        record = None if self.process == WHITE else self.process.generate(rng, _RECORD, self.input_rms)
+        return Conditions(self.input_rms, self.noise_rms, self.drift_rms, self.retention, record)
 
     def generate(self, taps: int, samples: int | None = None, seed: Seed = 0) -> Signals:
         """Return the signals for a plant of ``taps``. The same arguments give the same signals."""

@@ -2,7 +2,6 @@
 
 import dataclasses
 import math
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -20,6 +19,7 @@ STABILITY_MARGIN = 2.0
 _SIGN_ERROR_NOISE = 0.02
 """A sign-error step suits one noise level, which is unknown: assume this share of d, 34 dB under it."""
 
+_LEAST_NOISE_SHARE = 0.01
 _PARTIAL_UPDATE = 4
 _STAND_IN = 1
 
@@ -31,7 +31,8 @@ def tune(
 
     The tuning aims at an excess error of a tenth of the noise. With ``x`` it follows that signal's level,
     and stays a factor of two inside the bound of its loudest and most coloured passage. Without, the
-    input is taken as white, at ``input_rms`` or 0.1. The level of ``d`` sets a sign-error step.
+    input is taken as white, at ``input_rms`` or 0.1. ``d`` sets a sign-error step, and raises the
+    regularisation if it stays loud where ``x`` falls quiet.
     """
     if unknown := sorted(options.keys() - {field.name for field in dataclasses.fields(Spec)}):
         raise RequestError(f"unknown option {unknown[0]!r}")
@@ -44,7 +45,7 @@ def tune(
     draft = Spec(**dict.fromkeys(missing, _STAND_IN), **given)
     if not missing:
         return draft
-    signals = _Signals.measure(draft, x, d, input_rms or NOMINAL_INPUT_RMS)
+    signals = _Signals(draft, x, d, input_rms or NOMINAL_INPUT_RMS)
     for name in missing:
         low, high = LIMITS.get(name, (1, draft.taps))
         given[name] = min(max(_RULES[name](draft, signals), low), high)
@@ -61,30 +62,31 @@ def cheap_factor(wanted: float, ceiling: float = math.inf) -> float:
     return 1.5 * below if wanted > 4 / 3 * below and 1.5 * below <= ceiling else below
 
 
-@dataclass(frozen=True)
 class _Signals:
-    x: np.ndarray | None
-    input_rms: float
-    desired_rms: float
+    """The user's signals, if any, and their levels."""
 
-    @classmethod
-    def measure(cls, spec: Spec, x: ArrayLike | None, d: ArrayLike | None, assumed: float) -> "_Signals":
-        def level(signal: ArrayLike | None, otherwise: float) -> float:
-            if signal is None:
-                return otherwise
-            if np.ndim(signal) != 1:
-                raise RequestError(f"a signal must be one-dimensional, not of shape {np.shape(signal)}")
-            rms = passages.active_rms(np.asarray(signal), without_dc=spec.dc_block)
-            # Under one sample bit there is only silence, which says nothing of the level to come.
-            return rms if rms >= 2.0 ** (1 - spec.data_width) else otherwise
-
-        input_rms = level(x, assumed)
-        desired_rms = level(d if spec.kind.signed_error else None, input_rms)
-        return cls(None if x is None else np.asarray(x), input_rms, desired_rms)
+    def __init__(self, spec: Spec, x: ArrayLike | None, d: ArrayLike | None, assumed_rms: float) -> None:
+        self.x, self.d = _checked("x", x), _checked("d", d)
+        self.input_rms = _level(spec, self.x, assumed_rms)
 
     def ceiling(self, spec: Spec) -> float:
         """Return the largest step that keeps the margin on every passage."""
         return math.inf if self.x is None else passages.max_step(spec, self.x) / STABILITY_MARGIN
+
+
+def _checked(name: str, values: ArrayLike | None) -> np.ndarray | None:
+    if values is None:
+        return None
+    signal = np.asarray(values)
+    if signal.ndim != 1 or signal.dtype.kind not in "iuf" or not np.isfinite(signal.sum(dtype=np.float64)):
+        raise RequestError(f"{name} must be one row of finite real numbers")
+    return signal
+
+
+def _level(spec: Spec, signal: np.ndarray | None, otherwise: float) -> float:
+    rms = 0.0 if signal is None else passages.active_rms(signal, without_dc=spec.dc_block)
+    # Under one sample bit there is only silence, which says nothing of the level to come.
+    return rms if rms >= 2.0 ** (1 - spec.data_width) else otherwise
 
 
 def _rounded(value: float) -> float:
@@ -98,16 +100,24 @@ def _threshold(spec: Spec, signals: _Signals) -> float:
 def _step(spec: Spec, signals: _Signals) -> float:
     direction = moments.of_spec(spec, signals.input_rms)
     if spec.kind.signed_error:
-        noise_rms = _SIGN_ERROR_NOISE * signals.desired_rms
-        # A delayed sign keeps pushing after the error has changed sign, as if there were more taps.
-        slack = 1 + spec.delay / spec.taps * MISADJUSTMENT
-        return cheap_factor(sign_error.step_for_misadjustment(direction, MISADJUSTMENT, noise_rms) / slack)
+        return cheap_factor(_sign_error_step(spec, signals, direction))
     # Affine projection takes each noise sample in once for every vector that it spans.
     reuse = (spec.order or 0) + 1 if spec.algorithm == "ap" else 1
     wanted = lms.step_for_misadjustment(direction, MISADJUSTMENT / reuse, spec.delay)
     ceiling = min(lms.safe_step(direction, spec.delay) / STABILITY_MARGIN, signals.ceiling(spec))
     # Regularisation slows the mean update, but a loud passage meets the whole step.
     return cheap_factor(wanted, min(ceiling, 0.5) if spec.kind.normalised else ceiling)
+
+
+def _sign_error_step(spec: Spec, signals: _Signals, direction: moments.Moments) -> float:
+    desired_rms = _level(spec, signals.d, signals.input_rms)
+    step = sign_error.step_for_misadjustment(direction, MISADJUSTMENT, _SIGN_ERROR_NOISE * desired_rms)
+    if signals.x is not None:
+        # The error falls by a fixed amount a sample: hurry, within limits, to arrive early in the recording.
+        arriving = 8 * desired_rms / (sign_error.MEAN_MAGNITUDE * direction.pull * max(len(signals.x), 1))
+        step = np.clip(arriving, step, 4 * step)
+    # A delayed sign keeps pushing after the error has changed sign, as if there were more taps.
+    return step / (1 + MISADJUSTMENT * spec.delay / spec.taps)
 
 
 def _forgetting(spec: Spec, signals: _Signals) -> float:
@@ -126,8 +136,14 @@ def _gain(spec: Spec, signals: _Signals) -> float:
 def _regularization(spec: Spec, signals: _Signals) -> float:
     level = signals.input_rms
     if spec.kind.family != "rls":
-        # A tenth of the input's amplitude, in the divisor's own units.
-        return _rounded(spec.taps * (level / 10 if spec.kind.ternary else (level / 10) ** 2))
+        # Where x is weaker than this, d holds mostly noise, which a normalised step would amplify.
+        heard = (
+            0.0
+            if signals.x is None or signals.d is None
+            else passages.noise_share(spec, signals.x, signals.d)
+        )
+        floor = level * math.sqrt(max(heard, _LEAST_NOISE_SHARE))
+        return _rounded(spec.taps * (floor if spec.kind.ternary else floor**2))
     if not spec.kind.ternary:
         return _rounded(max(min(level, NOMINAL_INPUT_RMS) ** 2, 1e-8))
     initial_p = rls.largest_initial_p(spec.taps, level, _design_delta(spec, signals), spec.factor)

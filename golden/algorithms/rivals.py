@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from golden.algorithms.apde import solve_predictor, slide_gram
+from golden.algorithms.apde import slide_gram, solve_predictor
 from golden.algorithms.base import Array, Recursion, Tail
 from golden.algorithms.jit import inline, kernel
 from golden.spec import Spec

@@ -1,5 +1,6 @@
 """The surroundings that a prediction holds for."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +14,7 @@ NOMINAL_NOISE_RMS = 1e-3
 
 @dataclass(frozen=True, eq=False)
 class Conditions:
-    """Signal levels, and the plant's drift per tap and sample.
+    """Signal levels, and a plant that follows ``h <- retention h + drift`` in each tap and sample.
 
     The input is white unless ``record`` holds a sample of it, whose rms ``input_rms`` should then be.
     """
@@ -21,6 +22,7 @@ class Conditions:
     input_rms: float = NOMINAL_INPUT_RMS
     noise_rms: float = NOMINAL_NOISE_RMS
     drift_rms: float = 0.0
+    retention: float = 1.0
     record: np.ndarray | None = None
 
 
@@ -33,3 +35,13 @@ def where_stable(numerator: Values, margin: Values) -> Values:
     """Return ``numerator / margin``, or infinity where no margin is left."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.where(np.greater(margin, 0), np.divide(numerator, margin), np.inf)[()]
+
+
+def bisect(is_low: Callable[[Values], Values], high: Values) -> Values:
+    """Return, element by element, the point between 0 and ``high`` at which ``is_low`` turns false."""
+    low: Values = 0.0
+    for _ in range(50):
+        middle = (low + high) / 2
+        below = is_low(middle)
+        low, high = np.where(below, middle, low)[()], np.where(below, high, middle)[()]
+    return high

@@ -5,7 +5,7 @@ The formulas take the weights as independent of the input. They hold to 0.25 dB 
 
 import numpy as np
 
-from golden.theory.conditions import Values, where_stable
+from golden.theory.conditions import Values, bisect, where_stable
 from golden.theory.moments import Moments
 
 VALID_SHARE = 0.5
@@ -86,12 +86,8 @@ def safe_step(moments: Moments, delay: Values = 0, colour: Values = 1.0) -> Valu
 
 def max_step(moments: Moments, delay: int = 0) -> Values:
     """Return the step at which the mean square diverges. Convergence is fastest at half of it. Derived."""
-    low, high = 0.0, safe_step(moments)
-    for _ in range(50 if delay else 0):
-        middle = (low + high) / 2
-        stable = decay(moments, middle, delay) > 0
-        low, high = np.where(stable, middle, low)[()], np.where(stable, high, middle)[()]
-    return high
+    undelayed = safe_step(moments)
+    return bisect(lambda step: decay(moments, step, delay) > 0, undelayed) if delay else undelayed
 
 
 def best_step(moments: Moments, noise_rms: Values, drift_rms: Values, delay: int = 0) -> Values:

@@ -4,44 +4,63 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from golden.spec import RequestError, Spec
+from golden.spec import Spec
 
 _CHUNK = 1 << 18
 _SHORTEST_PASSAGE = 256
 _PAUSE = 0.01
 """A passage whose power is under this share of the mean is a pause."""
 
+_QUIET = 0.25
+_CLIPPING_ALLOWANCE = {"lms": 3.0, "rls": 2.0}
+"""A clipped update points away from the input, so on real signals it can diverge this much sooner."""
+
 
 def active_rms(signal: np.ndarray, *, without_dc: bool = False) -> float:
     """Return the rms outside pauses, so that long silences do not dilute it."""
-    mean = float(np.mean(signal, dtype=np.float64)) if without_dc and len(signal) else 0.0
-    length = max(1, min(_SHORTEST_PASSAGE, len(signal)))
-    sums = [np.zeros(0)]
-    for start in range(0, len(signal), _CHUNK):
-        chunk = np.asarray(signal[start : start + _CHUNK], dtype=np.float64) - mean
-        sums.append(np.add.reduceat(chunk * chunk, np.arange(0, len(chunk), length)))
-    powers = np.concatenate(sums) / length
-    if not np.isfinite(powers).all():
-        raise RequestError("the signals hold a value that is not a finite number")
+    powers = _powers(signal, max(1, min(_SHORTEST_PASSAGE, len(signal))), without_dc)
     return float(np.sqrt(powers[powers > _PAUSE * powers.mean()].mean())) if powers.any() else 0.0
 
 
-def max_step(spec: Spec, x: np.ndarray) -> float:
+def noise_share(spec: Spec, x: np.ndarray, d: np.ndarray) -> float:
+    """Return the share of d's power that stays when x falls quiet, or 0 if x hardly ever does."""
+    d = d[spec.x_delay :]
+    samples, length = min(len(x), len(d)), max(spec.taps, 16)
+    heard, wanted = (_powers(signal[:samples], length, spec.dc_block) for signal in (x, d))
+    # An echo reaches one passage past its cause.
+    quiet = np.flatnonzero(np.maximum(heard[1:], heard[:-1]) < _QUIET * heard.sum() / max(len(heard), 1)) + 1
+    if len(quiet) <= len(heard) // 20 or not wanted.any():
+        return 0.0
+    return float(np.clip(wanted[quiet].mean() / wanted.mean() - heard[quiet].mean() / heard.mean(), 0, 1))
+
+
+def max_step(spec: Spec, x: np.ndarray, *, gaussian: bool = False) -> float:
     """Return a step that is stable on the loudest and most coloured passage of ``x``. Derived.
 
     An update changes the error on its own input by ``step g'x``, so it overshoots once that passes 2.
     This is ``lms.safe_step`` with the passage's peak ``g'x`` in place of the mean, and the passage's colour.
     For clipped RLS the step is the gain times P.
     """
+    allowance = _CLIPPING_ALLOWANCE[spec.kind.family] if spec.kind.ternary and not gaussian else 1.0
     worst = 0.0
     for passages, loads in _passages(spec, x):
         load = loads.max(axis=1)
         if spec.kind.normalised and spec.kind.family != "rls":
             load = load / (load + (spec.regularization or np.finfo(float).tiny))
-        if spec.delay:
-            load = load * (1 + 2 * spec.delay * _strongest_share(passages, spec.taps))
-        worst = max(worst, float(load.max()))
+        pending = 2 * spec.delay * _strongest_share(passages, spec.taps) if spec.delay else 0.0
+        worst = max(worst, float(np.max(load * (allowance + pending))))
     return 2 / worst if worst else np.inf
+
+
+def _powers(signal: np.ndarray, length: int, without_dc: bool) -> np.ndarray:
+    """Return the power of each whole passage of this length."""
+    mean = float(np.mean(signal, dtype=np.float64)) if without_dc and len(signal) else 0.0
+    rows = signal[: len(signal) // length * length].reshape(-1, length)
+    powers, span = np.empty(len(rows)), _CHUNK // length
+    for start in range(0, len(rows), span):
+        chunk = rows[start : start + span].astype(np.float64) - mean
+        powers[start : start + span] = np.einsum("ps,ps->p", chunk, chunk) / length
+    return powers
 
 
 def _passages(spec: Spec, x: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:

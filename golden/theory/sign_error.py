@@ -10,7 +10,7 @@ import numpy as np
 from golden.theory.conditions import Values
 from golden.theory.moments import Moments
 
-_MEAN_MAGNITUDE = math.sqrt(2 / math.pi)
+MEAN_MAGNITUDE = math.sqrt(2 / math.pi)
 
 
 def misalignment(moments: Moments, step: Values, noise_rms: Values, drift_rms: Values = 0.0) -> Values:
@@ -48,4 +48,4 @@ def _excitation(moments: Moments, step: Values, drift_rms: Values) -> Values:
 
 
 def _pull(moments: Moments, step: Values) -> Values:
-    return 2 * step * moments.pull * _MEAN_MAGNITUDE
+    return 2 * step * moments.pull * MEAN_MAGNITUDE

@@ -29,9 +29,13 @@ def by_definition(spec, x, d, freeze):
         elif spec.algorithm == "periodic":
             update = e[0] * now * (n % spec.stride == 0)
         elif spec.algorithm == "ap":
-            update = np.linalg.solve(vectors @ vectors.T + spec.regularization * np.eye(order + 1), e) @ vectors
+            update = (
+                np.linalg.solve(vectors @ vectors.T + spec.regularization * np.eye(order + 1), e) @ vectors
+            )
         else:
-            phi = now - np.linalg.solve(past @ past.T + spec.regularization * np.eye(order), past @ now) @ past
+            phi = (
+                now - np.linalg.solve(past @ past.T + spec.regularization * np.eye(order), past @ now) @ past
+            )
             update = e[0] * phi / (phi @ phi + spec.regularization)
         w = w + spec.step * update * (not freeze[n])
     return errors, w

@@ -1,0 +1,114 @@
+"""Average many seeded runs of a scenario, beside what the theory predicts for them."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from golden.filter import Filter
+from golden.scenarios import Scenario, Signals
+from golden.spec import RequestError, Spec
+from golden.theory.forecast import forecast, learning_curves
+
+MAX_RUNS = 100_000
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Trace(NamedTuple):
+    """One run: ``e^2`` at each sample, and ``|h - w|^2`` at each of the signals' checkpoints."""
+
+    squared_error: np.ndarray
+    misalignment: np.ndarray
+    saturations: int
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """Mean powers at each sample. The predictions are None outside the formulas' range; ``notes`` says why.
+
+    ``diverged`` counts the runs whose second half has an error ten times as strong as d, or not finite.
+    """
+
+    runs: int
+    mse: np.ndarray
+    misalignment: np.ndarray
+    predicted_mse: np.ndarray | None
+    predicted_misalignment: np.ndarray | None
+    diverged: int
+    saturations: int
+    notes: list[str]
+
+
+def run_ensemble(
+    spec: Spec,
+    scenario: Scenario,
+    *,
+    runs: int,
+    samples: int | None = None,
+    seed: int = 0,
+    engine: str = "fixed",
+    advance: Callable[[float], None] = lambda share: None,
+) -> Ensemble:
+    """Run ``scenario`` with a new plant, input and noise each time, on every core.
+
+    Run 0 is ``scenario.generate(spec.taps, samples, seed)``. The result does not depend on the core count.
+    ``advance`` is told the share of the runs that is done.
+    """
+    if not 1 <= runs <= MAX_RUNS:
+        raise RequestError(f"--runs must be from 1 to {MAX_RUNS:,}, not {runs}")
+    first = scenario.generate(spec.taps, samples, seed)
+    length = len(first.x)
+
+    def one_run(index: int) -> tuple[Trace, bool]:
+        signals = scenario.generate(spec.taps, length, (seed, index)) if index else first
+        run = trace(spec, engine, signals)
+        with np.errstate(over="ignore"):
+            return run, not run.squared_error[length // 2 :].mean() <= 10 * np.mean(signals.d**2)
+
+    mse, sampled, diverged, saturations = np.zeros(length), np.zeros(len(first.checkpoints)), 0, 0
+    for done, (run, blew_up) in enumerate(on_all_cores(one_run, range(runs)), 1):
+        mse += run.squared_error / runs
+        sampled += run.misalignment / runs
+        diverged += blew_up
+        saturations += run.saturations
+        advance(done / runs)
+
+    initial, conditions = scenario.plant_norm**2, scenario.conditions()
+    with np.errstate(all="ignore"):
+        logs = np.interp(np.arange(length), [0, *first.checkpoints], np.log([initial, *sampled]))
+    result = forecast(spec, conditions)
+    notes = result.limits + result.notes
+    curves = learning_curves(spec, conditions, result, length, initial)
+    if spec.x_delay:
+        curves, notes = None, ["--x-delay moves part of the scenario's plant out of the filter's reach"]
+    predicted_misalignment, predicted_mse = curves or (None, None)
+    return Ensemble(
+        runs, mse, np.exp(logs), predicted_mse, predicted_misalignment, diverged, saturations, notes
+    )
+
+
+def trace(spec: Spec, engine: str, signals: Signals, *, converged: bool = False) -> Trace:
+    """Run once. With ``converged`` the weights start at the plant, which shortens a steady-state measurement."""
+    model = Filter(spec, engine)
+    if converged:
+        model.load_weights(signals.path[0])
+    e, weights = np.empty(len(signals.x)), np.empty(signals.path.shape)
+    for k, block in enumerate(map(slice, [0, *signals.checkpoints], signals.checkpoints)):
+        e[block] = model.process(signals.x[block], signals.d[block]).e
+        weights[k] = model.weights
+    with np.errstate(over="ignore", invalid="ignore"):
+        return Trace(e * e, np.square(signals.path - weights).sum(axis=1), model.saturations)
+
+
+def on_all_cores(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Map in order. Threads suffice, because the kernels and numpy's generators release the interpreter."""
+    pool = ThreadPoolExecutor(os.cpu_count())
+    try:
+        yield from pool.map(function, items)
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,136 @@
+"""``predict``: what a filter will achieve, from closed forms alone."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from golden.spec import RequestError, Spec, flag
+from golden.theory import rounding
+from golden.theory.conditions import NOMINAL_INPUT_RMS, NOMINAL_NOISE_RMS, Conditions, decibels
+from golden.theory.forecast import Forecast, forecast
+
+_LEVELS = (1e-12, 1e6)
+_CLIPPING_RMS = 0.3
+
+
+def predict(
+    spec: Spec,
+    *,
+    input_rms: float | None = None,
+    noise_rms: float | None = None,
+    drift_rms: float | None = 0.0,
+    x: np.ndarray | None = None,
+) -> dict[str, Any]:
+    """Return the steady state, the stability bound and the best settings, as a JSON document.
+
+    The input is white at ``input_rms``, or has the statistics of the recording ``x``. Outside the formulas'
+    range ``valid`` is false, the figures in decibels are None, and ``notes`` says why.
+    """
+    conditions = _conditions(spec, input_rms, noise_rms, drift_rms or 0.0, x)
+    result = forecast(spec, conditions)
+    rounded, rounding_notes = _with_rounding(spec, conditions, result)
+
+    def level(power: float | None) -> float | None:
+        return round(float(decibels(power)), 3) if power and result.valid else None
+
+    document = {
+        "spec": spec.options(),
+        "input_rms": conditions.input_rms,
+        "noise_rms": conditions.noise_rms,
+        "drift_rms": conditions.drift_rms,
+        "input": "white" if result.white else "recorded",
+        "valid": result.valid,
+        "stable": result.stable,
+        "max_step": result.max_step,
+        "misalignment_db": level(result.misalignment),
+        "mse_db": level(result.mse),
+        "direction_error_db": level(result.direction_error),
+        "fixed_misalignment_db": level(rounded and rounded[0]),
+        "fixed_mse_db": level(rounded and rounded[1]),
+        "samples_per_10_db": _samples_per_10_db(result),
+        "notes": result.limits + result.notes + rounding_notes,
+    }
+    if conditions.drift_rms:
+        if spec.kind.family == "rls":
+            document["best_forgetting"] = result.best_step and 1 - result.best_step
+        else:
+            document["best_step"] = result.best_step
+        if spec.kind.direction == "clip":
+            document["best_threshold"] = result.best_threshold
+    return document
+
+
+def describe(result: dict[str, Any]) -> str:
+    """Return a result of ``predict`` as lines for a person to read."""
+    spec = result["spec"]
+    step = "1 - forgetting" if "forgetting" in spec else "step"
+    rows = [
+        ("misalignment", "misalignment_db", "{:.2f} dB"),
+        ("  in fixed point", "fixed_misalignment_db", "{:.2f} dB"),
+        ("mean square error", "mse_db", "{:.2f} dB"),
+        ("  in fixed point", "fixed_mse_db", "{:.2f} dB"),
+        ("direction error", "direction_error_db", "{:.2f} dB"),
+        ("slowest mode", "samples_per_10_db", "falls 10 dB in {:,} samples"),
+        (f"largest {step}", "max_step", "{:.4g}"),
+        ("best step", "best_step", "{:.4g}"),
+        ("best forgetting", "best_forgetting", "{:.8g}"),
+        ("best threshold", "best_threshold", f"{{:.4g}} if the {step} stays as it is"),
+    ]
+    lines = [
+        f"{spec['algorithm']}, {spec['taps']} taps: {result['input']} input of rms {result['input_rms']:.3g}, "
+        f"noise {result['noise_rms']:.3g}, drift {result['drift_rms']:.3g}",
+        f"  {'stable':<24}{'yes' if result['stable'] else 'no'}",
+    ]
+    if not result["valid"]:
+        lines.append(f"  {'misalignment':<24}not predicted: outside the formulas' valid range")
+    lines += [
+        f"  {name:<24}{form.format(result[key])}" for name, key, form in rows if result.get(key) is not None
+    ]
+    return "\n".join(lines + [f"note: {note}" for note in result["notes"]])
+
+
+def _conditions(
+    spec: Spec, input_rms: float | None, noise_rms: float | None, drift_rms: float, x: np.ndarray | None
+) -> Conditions:
+    if x is not None:
+        if input_rms is not None:
+            raise RequestError("give --x or --input-rms, not both: the recording sets the level")
+        x = np.asarray(x)
+        x = x - x.mean() if spec.dc_block and x.size else x
+        input_rms = math.sqrt(np.einsum("n,n->", x, x, dtype=np.float64) / max(len(x), 1))
+        if not input_rms:
+            raise RequestError("x is silent, so nothing would adapt")
+    levels = {
+        "input_rms": NOMINAL_INPUT_RMS if input_rms is None else input_rms,
+        "noise_rms": NOMINAL_NOISE_RMS if noise_rms is None else noise_rms,
+        "drift_rms": drift_rms,
+    }
+    low, high = _LEVELS
+    for name, value in levels.items():
+        if not (low <= value <= high or (value == 0 and name != "input_rms")):
+            zero = "" if name == "input_rms" else "0, or "
+            raise RequestError(f"{flag(name)} must be {zero}from {low:g} to {high:g}, not {value:g}")
+    return Conditions(**levels, record=x)
+
+
+def _with_rounding(
+    spec: Spec, conditions: Conditions, exact: Forecast
+) -> tuple[tuple[float, float] | None, list[str]]:
+    """Return the misalignment and the error at this Spec's widths, where a formula gives them, and notes."""
+    notes = []
+    if exact.valid and exact.misalignment == 0:
+        notes.append("with no noise and no drift, the error in exact arithmetic falls without limit")
+    if spec.kind.hardware and conditions.input_rms > _CLIPPING_RMS:
+        return None, [*notes, "this input would clip in fixed point, where full scale is 1"]
+    if spec.kind.family != "lms" or spec.kind.signed_error or not (exact.valid and exact.white):
+        return None, notes
+    if stall := rounding.stall(spec, conditions):
+        return None, [*notes, stall]
+    return rounding.steady_state(spec, conditions), notes
+
+
+def _samples_per_10_db(result: Forecast) -> int | None:
+    if not result.valid or result.decays is None or not 0 < (slowest := result.decays.min()) < 1:
+        return None
+    return math.ceil(math.log(0.1) / math.log1p(-slowest))
