@@ -1,0 +1,106 @@
+"""Look-ahead: correct the error for the updates that the pipeline has not yet landed.
+
+    y(n) = w(n-D)'x(n) + sum of s(n-k) r_k(n) for k = 1..D,   r_k(n) = g(n-k)'x(n)
+
+Each ``r_k`` is a sliding sum that does not depend on the error. Only the term ``k = 1`` must close in one
+clock. Term ``k`` has ``k`` clocks, so the later ones are formed earlier and summed in a pipeline.
+"""
+
+import functools
+import operator
+from dataclasses import replace
+
+from amaranth import Cat, Mux, signed
+
+from golden.factors import binade
+from golden.formats import Format
+from rtl.arith import multiply, running_total
+from rtl.conditioning import saturate
+from rtl.context import Context
+from rtl.relay import delayed, recent
+from rtl.timed import Timed
+
+_FAN_IN = 3
+
+
+class LookAhead:
+    """``error`` is the exact error, combinational. ``send`` takes the scalar made from it in that clock."""
+
+    def __init__(
+        self, context: Context, regressor: Timed, scalar: Format, output: Timed, factor: Timed | None
+    ) -> None:
+        self._context, pipe, formats = context, context.pipe, context.formats
+        with pipe.block("correlations"):
+            correlations = _correlations(context, regressor)
+            if factor is not None:
+                correlations = [multiply(r, factor, "scaled_correlation") for r in correlations]
+        leads = _leads(len(correlations))
+        self._cycle = max(output.cycle + 1, correlations[0].cycle + leads[-1])
+        with pipe.block("lookahead"):
+            self._latest = pipe.signal(signed(scalar.width), "latest_scalar", resets=True)
+            scalars = self._scalars(Timed(pipe, self._latest, scalar.fraction, self._cycle, 1), leads)
+            with pipe.combinational():
+                pairs = zip(scalars, correlations, strict=True)
+                terms = [multiply(s, r, "correction").truncated(formats.partial.fraction) for s, r in pairs]
+            # d - round(y) is (d + half - 1 - y) rounded down, which leaves one adder in the loop.
+            guard = formats.partial.fraction - formats.sample.fraction
+            desired = context.d + pipe.constant((1 << guard - 1) - 1, formats.partial.fraction)
+            known = _sum([output, *terms[1:2], *self._early_sums(terms[2:])])
+            rest = (desired.at(self._cycle - 1) - known).reg("uncorrected_error")
+            self.error = (rest - terms[0]).truncated(formats.sample.fraction).wire("corrected_error")
+
+    def send(self, scalar: Timed) -> None:
+        pipe = self._context.pipe
+        with pipe.block("lookahead"):
+            pipe.store(self._latest, scalar.value, pipe.strobe(self._cycle))
+
+    def _scalars(self, latest: Timed, leads: list[int]) -> list[Timed]:
+        """Return ``s(n-k)`` for each term: what the term before it used for the sample before."""
+        pipe, scalars = latest.pipe, [latest]
+        for lead in leads[1:]:
+            before, cycle = scalars[-1], self._cycle - lead
+            held = pipe.signal(latest.value.shape(), "earlier_scalar", resets=True)
+            pipe.store(held, before.value, pipe.strobe(before.cycle))
+            # One clock ahead of that term, the sample before may be using its value in this very clock.
+            racing = cycle < before.cycle and pipe.period == 1
+            value = Mux(pipe.strobe(before.cycle), before.value, held) if racing else held
+            scalars.append(replace(latest, value=value, cycle=cycle).wire("past_scalar"))
+        return scalars
+
+    def _early_sums(self, terms: list[Timed]) -> list[Timed]:
+        pending: list[Timed] = []
+        for cycle in range(min((term.cycle for term in terms), default=self._cycle), self._cycle - 1):
+            groups = [pending[start : start + _FAN_IN] for start in range(0, len(pending), _FAN_IN)]
+            fresh = [term.reg("early_correction") for term in terms if term.cycle == cycle]
+            pending = [_sum(group).reg("early_sum") for group in groups] + fresh
+        return pending
+
+
+def _sum(terms: list[Timed]) -> Timed:
+    return functools.reduce(operator.add, terms)
+
+
+def _leads(count: int) -> list[int]:
+    """Return how many clocks before the loop each term is formed."""
+    deepest = 2
+    while count - deepest > _FAN_IN ** (deepest - 2):
+        deepest += 1
+    return [min(k, deepest) for k in range(count)]
+
+
+def _correlations(context: Context, regressor: Timed) -> list[Timed]:
+    spec, formats = context.spec, context.formats
+    x, g = context.pipe.align(context.x, regressor)
+    leaving = delayed(x.flag(Cat, g) if spec.kind.ternary else x, spec.taps, "leaving")
+    x_out = leaving.holding(leaving.value[: len(x)].as_signed(), x.fraction)
+    g_out = leaving.holding(leaving.value[-len(g) :].as_signed(), g.fraction)
+    pairs = zip(
+        recent(g.at(leaving.cycle), spec.lookahead, "g"), recent(g_out, spec.lookahead, "g_out"), strict=True
+    )
+    correlations = []
+    for k, (entering, left) in list(enumerate(pairs))[1:]:
+        change = (multiply(entering, x, "entered") - multiply(left, x_out, "left")).reg(f"r{k}_change")
+        exact = running_total(change, change.fraction + binade(spec.taps) + 2, f"r{k}_exact")
+        rounded = exact.rounded(formats.correlation.fraction).reg(f"r{k}_rounded")
+        correlations.append(saturate(rounded, formats.correlation, f"r{k}"))
+    return correlations
