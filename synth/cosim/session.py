@@ -49,7 +49,8 @@ class Session:
         self.saturated = False
         self.cycles_per_sample: int | None = None
         self.latency_cycles: int | None = None
-        self.model = golden.Filter(core.spec, engine="fixed") if compare else None
+        self.model = golden.Filter(core.spec, engine="fixed")
+        self._compare = compare
         self._fell_back = simulator is None and self.simulator == "amaranth"
         self._stall = stall
         self._random = np.random.default_rng(seed)
@@ -87,8 +88,7 @@ class Session:
         gaps = np.append(np.zeros_like(x), self._random.integers(self.core.cycles_per_sample + 1))
         self._exchange(commands, gaps, gaps[:0])
         self._since_reset = 0
-        if self.model:
-            self.model.reset()
+        self.model.reset()
 
     def finish(self) -> Codes:
         """Let pending updates land, and return the weights' codes from the simulator's memories."""
@@ -96,7 +96,7 @@ class Session:
         self._stream(silence, silence, np.ones(len(silence), bool))
         self._exchange(silence[:1], np.array([2 * self._round_trip]), silence[:0])
         weights = np.array(self.core.weight_store.decode(self._backend.weight_rows()), np.int64)
-        if self.model:
+        if self._compare:
             wrong = np.flatnonzero(weights != self.model.weight_codes)
             if wrong.size:
                 tap = wrong[0]
@@ -111,7 +111,7 @@ class Session:
         commands = pack_input(self.core.spec, x, d) | bench.SAMPLE | freeze * bench.FREEZE
         exchange = self._exchange(commands, self._pauses(count), self._pauses(count))
         words = exchange.results & bench.DATA
-        if self.model:
+        if self._compare:
             self._compare_outputs(words, *self.model.process_codes(x, d, freeze))
             self._compare_flag(exchange, self.model.first_saturation)
         self._measure(exchange)

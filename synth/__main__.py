@@ -1,0 +1,62 @@
+"""``python -m synth COMMAND``: arguments, printing and the exit status."""
+
+import importlib
+import signal
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from golden.spec import RequestError
+from synth import options
+from synth.errors import CheckError
+from synth.progress import note
+
+if TYPE_CHECKING:
+    from synth.request import Request
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    try:
+        command, spec_path, typed = options.parse(sys.argv[1:] if arguments is None else arguments)
+        # Imported only now, and one command at a time, so that --help does not wait for numpy or numba.
+        from synth.request import Request
+
+        request = Request.merge(command, spec_path, typed)
+        if command == "predict":
+            return _predict(request)
+        return importlib.import_module(f"synth.{command}").run(request)
+    except RequestError as error:
+        note(f"error: {error}")
+        return 2
+    except (CheckError, OSError) as error:
+        note(f"error: {error}")
+        return 1
+    except MemoryError:
+        note("error: out of memory")
+        return 1
+    except KeyboardInterrupt:
+        note("interrupted")
+        return 130
+
+
+def _predict(request: "Request") -> int:
+    from synth.output import json_text
+    from synth.predict import describe, predict
+
+    levels = {"x": request.recording.x} if request.has_own_input else {}
+    if request.scenario:
+        levels |= {"noise_rms": request.scenario.noise_rms, "drift_rms": request.scenario.drift_rms}
+    levels |= {name: value for name, value in request.given.items() if name.endswith("_rms")}
+    result = predict(request.spec, **levels)
+    if request.given.get("json"):
+        print(json_text(result), end="")
+    else:
+        print(request.describe_filter(), describe(result), sep="\n")
+    return 0
+
+
+if __name__ == "__main__":
+    # A polite kill unwinds like Ctrl-C, so that tools are stopped and half-written files removed.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.exit(main())
