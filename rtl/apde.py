@@ -172,7 +172,7 @@ class _Projection:
         if self._context.access is None:
             return adapts
         resting = State(pipe, "resting", self._order, 0, self._start)
-        allowed = adapts.flag(lambda wanted, rest: wanted & ~rest[0], resting.old).reg("adapts")
+        allowed = adapts.flag(lambda wanted, rest: wanted & ~rest[0], resting.old).element(0).reg("adapts")
         all_ones = (1 << self._order) - 1
         resting.write(
             resting.old.map(lambda rest, real: Mux(real, rest >> 1, all_ones), pipe.is_sample),

@@ -28,7 +28,7 @@ def _block_dc(value: Timed, sample: Format, name: str) -> Timed:
     )
     exact = value.map(lambda raw: raw - level[DC_BLOCK_BITS:].as_signed()).wire(f"{name}_less_dc")
     pipe.store(level, level + exact.value, pipe.commit(value.cycle))
-    return saturate(exact.reg(f"{name}_ac"), sample, f"{name}_blocked")
+    return saturate(exact.element(0).reg(f"{name}_ac"), sample, f"{name}_blocked")
 
 
 def saturate(exact: Timed, target: Format, name: str) -> Timed:

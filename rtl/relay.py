@@ -81,7 +81,10 @@ class Relay:
 
 def delayed(value: Timed, samples: int, name: str) -> Timed:
     """Return what ``value`` was ``samples`` samples ago."""
-    shape, cycle = value.value.shape(), value.cycle + (samples > 1)
+    shape, cycle = value.value.shape(), value.cycle
+    if samples > 1:
+        # A memory is read two clocks ahead, and nothing is known of a pass before its cycle 1.
+        cycle = max(cycle + 1, 3)
     relay = Relay(value.pipe, name, shape, value.fraction, cycle=cycle, passes=samples, samples_only=True)
     relay.send(value)
     return relay.output
