@@ -1,8 +1,9 @@
 """What the user asked for, and what follows from it: the signals, the Spec and the core."""
 
+import bisect
+import functools
 import math
 from collections.abc import Collection, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -85,7 +86,7 @@ class Request:
         files = [signals.split_source(self.given[role])[0] for role in "xd" if role in self.given]
         return files + ([self.source] if self.source else [])
 
-    @cached_property
+    @functools.cached_property
     def target(self) -> Target:
         if "board" not in self.given:
             return target_named(self.given.get("target", DEFAULT_TARGET))
@@ -113,7 +114,7 @@ class Request:
         """Whether the input differs from the white noise that default tuning assumes."""
         return self.scenario is None or self.scenario.process != WHITE
 
-    @cached_property
+    @functools.cached_property
     def recording(self) -> Recording:
         given = self.given
         if self.scenario is None:
@@ -128,7 +129,7 @@ class Request:
     def sample_rate(self) -> float | None:
         return self.given.get("sample_rate") or self.recording.sample_rate
 
-    @cached_property
+    @functools.cached_property
     def spec(self) -> Spec:
         """The filter, with a safe value for each option that was left out and a number for ``auto``."""
         fixed = {name: self.given[name] for name in FILTER_NAMES if name in self.given}
@@ -163,18 +164,24 @@ class Request:
 
     def core_for_clock(self, clock_mhz: float, *, faster_than: float = math.inf) -> "Core":
         """Return the core of fewest lanes that keeps up at this clock, in under ``faster_than`` clocks."""
+        from rtl.core import MAX_LANES
+
         taps, rate = self.spec.taps, self.sample_rate or 1.0
         allowed = min(clock_mhz * 1e6 / rate, faster_than - 1)
-        quickest = self.core(1).cycles_per_sample
+        core = functools.cache(self.core)
+
+        def keeps_up(lanes: int) -> bool:
+            return core(lanes).cycles_per_sample <= allowed
+
         # Only a number of lanes that shortens the pass over the taps can be the fewest.
-        for lanes in sorted({-(-taps // rows) for rows in range(1, min(taps, int(allowed)) + 1)}):
-            try:
-                core = self.core(lanes)
-            except RequestError:
-                continue
-            if core.cycles_per_sample <= allowed:
-                return core
-            quickest = min(quickest, core.cycles_per_sample)
+        useful = sorted({min(-(-taps // rows), MAX_LANES) for rows in range(1, taps + 1)})
+        # Wide cores are slow to lay out, so search upward in doubling strides before bisecting.
+        low = 0
+        for high in sorted({min(2**power, len(useful)) for power in range(len(useful).bit_length() + 1)}):
+            if keeps_up(useful[high - 1]):
+                return core(useful[bisect.bisect_left(useful, True, low, high, key=keeps_up)])
+            low = high
+        quickest = core(useful[-1]).cycles_per_sample
         advice = "fewer --taps or a faster --target"
         if self.spec.kind.takes("lookahead") and not self.spec.lag:
             advice = f"--delay auto, --lookahead auto, {advice}"

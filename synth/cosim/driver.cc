@@ -13,6 +13,21 @@ template <size_t Bits> static size_t copy_row(const value<Bits> &row, uint32_t *
     return row.chunks;
 }
 
+static void tick(Bench *bench) {
+#ifdef SETTLES_AT_ONCE
+    // Nothing happens on a falling edge, so present every evaluation with a rising one.
+    bench->prev_p_clk.set(false);
+    bench->p_clk.set(true);
+    bench->Bench::eval();
+    bench->Bench::commit();
+#else
+    for (bool level : {false, true}) {
+        bench->p_clk.set(level);
+        bench->step();
+    }
+#endif
+}
+
 extern "C" {
 
 Bench *create() { return new Bench; }
@@ -26,11 +41,7 @@ int64_t run(Bench *bench, int64_t count, const int64_t *commands, const int64_t 
         bench->p_command.set<uint64_t>(taken < count ? commands[taken] : 0);
         bench->p_gap.set<uint32_t>(taken < count ? gaps[taken] : 0);
         bench->p_hold.set<uint32_t>(given < wanted ? holds[given] : 0);
-        // Nothing happens on a falling edge, so present every evaluation with a rising one.
-        bench->prev_p_clk.set(false);
-        bench->p_clk.set(true);
-        bench->Bench::eval();
-        bench->Bench::commit();
+        tick(bench);
         if (peek(bench->p_took)) taken_at[taken++] = clock;
         if (peek(bench->p_gave) && given < wanted) {
             results[given] = peek(bench->p_result);
