@@ -1,5 +1,6 @@
 """``python -m synth COMMAND``: arguments, printing and the exit status."""
 
+import gc
 import importlib
 import signal
 import sys
@@ -59,4 +60,9 @@ def _predict(request: "Request") -> int:
 if __name__ == "__main__":
     # A polite kill unwinds like Ctrl-C, so that tools are stopped and half-written files removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    sys.exit(main())
+    # numba and matplotlib create a million objects that live to the end. Sweeping them as they load, and
+    # again on the way out, would take a fifth of a short run.
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)

@@ -23,6 +23,10 @@ def draw(
     """Return the PNG files by name."""
     time = trace.edges[1:] / (sample_rate or 1)
     sheets = {name: plots.figure() for name in ("learning_curve", "erle", "weights")}
+    for sheet, _ in sheets.values():
+        # Fixed margins halve the time to draw, which is much of a small run.
+        sheet.set_layout_engine(None)
+        sheet.subplots_adjust(left=0.11, right=0.96, bottom=0.13, top=0.91)
     learning, erle, weights = (axes for _, axes in sheets.values())
     if ensemble:
         _ensemble_curve(learning, ensemble, trace.edges, sample_rate or 1)
@@ -68,7 +72,7 @@ def _erle(axes: Any, trace: Trace, time: np.ndarray) -> None:
         for energy in (trace.d_energy, trace.e_energy)
     )
     with np.errstate(all="ignore"):
-        axes.plot(time, decibels(desired / error), label="over the last 2 % of the run")
+        axes.plot(time, decibels(desired / error), label="running")
     if np.isfinite(trace.erle_db):
         label = f"second half: {trace.erle_db:.1f} dB"
         axes.plot([time[-1] / 2, time[-1]], [trace.erle_db] * 2, linestyle="--", label=label)

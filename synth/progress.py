@@ -27,7 +27,7 @@ def step(text: str) -> Iterator[Callable[[float], None]]:
 
     def advance(share: float) -> None:
         nonlocal shown
-        if time.monotonic() - shown >= _SECONDS_BETWEEN_UPDATES:
+        if share < 1 and time.monotonic() - shown >= _SECONDS_BETWEEN_UPDATES:
             shown = time.monotonic()
             note(f"  {share:.0%}")
 
