@@ -39,7 +39,7 @@ class Design:
 
     def __init__(self, modules: Json, name: str) -> None:
         self.json, self.name = modules, name
-        self._scope = Scope([name, f"{name}_tb", f"{name}_pkg", f"{name}_selftest"])
+        self._scope = Scope([name, f"{name}_tb", f"{name}_pkg", f"{name}_harness"])
         self._names: dict[Module, str] = {}
         top = _Lowering(self, modules[name], None).module
         self.modules = [dataclasses.replace(module, name=name) for module, name in self._names.items()]

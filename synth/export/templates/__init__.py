@@ -1,5 +1,6 @@
 """The files that differ from core to core only in names and numbers."""
 
+import re
 from typing import Any
 
 import jinja2
@@ -11,6 +12,7 @@ _ENVIRONMENT = jinja2.Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
+_ENVIRONMENT.filters["markdown"] = lambda text: re.sub(r"([\\`*_<>\[\]|&])", r"\\\1", " ".join(text.split()))
 
 
 def render(template: str, /, **values: Any) -> str:

@@ -1,0 +1,75 @@
+"""A build's report to read: the core's datasheet, in Markdown."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from golden.formats import Formats
+from rtl import Core
+from rtl.dsp import PRIMITIVES
+from rtl.ports import half_width
+from rtl.registers import register_map
+from synth.export.files import ports
+from synth.export.templates import render
+from synth.flow.targets import target_named
+from synth.measure import describe_erle
+
+_SAMPLES_DRAWN = 2
+
+
+def datasheet(core: Core, name: str, report: Mapping[str, Any]) -> str:
+    """Return the datasheet of ``core``, whose ``report.json`` is ``report``."""
+    spec, half = core.spec, half_width(core.spec)
+
+    def halves(low: str, high: str) -> str:
+        return f"`{low}` in bits {spec.data_width - 1}:0, `{high}` in bits {half + spec.data_width - 1}:{half}"
+
+    padded = half > spec.data_width
+    meanings = {
+        "clk": "The one clock; rising edge",
+        "rst": "Synchronous reset, active high; one clock is enough",
+        "s_axis_tdata": halves("x", "d") + "; the other bits are ignored" * padded,
+        "s_axis_tvalid": "AXI4-Stream: a sample is offered",
+        "s_axis_tready": "AXI4-Stream: the core can take it",
+        "m_axis_tdata": halves("e", "y") + ", each sign-extended" * padded,
+        "m_axis_tvalid": "AXI4-Stream: an output is offered",
+        "m_axis_tready": "AXI4-Stream: the receiver can take it",
+        "freeze": "Taken with each sample: that sample filters and adapts nothing",
+        "saturated": "High from the first saturation until reset",
+    }
+    return render(
+        "datasheet.md",
+        name=name,
+        core=core,
+        spec=spec,
+        report=report,
+        target=target_named(report["target"]),
+        erle=describe_erle(report["erle_db"]),
+        float_erle=describe_erle(report["float_erle_db"]),
+        formats=Formats(spec).table(),
+        ports=ports(core),
+        meanings=meanings,
+        waveform=waveform(core.cycles_per_sample, core.latency_cycles),
+        registers=register_map(spec) if core.control else [],
+        memories=Counter(core.memories),
+        primitive=PRIMITIVES.get(core.dsp),
+    )
+
+
+def waveform(period: int, latency: int) -> str:
+    """Draw the handshakes of the first samples, leaving out the clocks in which nothing changes."""
+    events = [first + sample * period for first in (0, latency) for sample in range(_SAMPLES_DRAWN)]
+    shown = {clock + nearby for clock in events for nearby in (-1, 0, 1)}
+
+    def column(clock: int) -> tuple[str, ...]:
+        if clock not in shown:
+            return ("...",) * 6
+        takes, gives = clock % period == 0, clock >= latency and (clock - latency) % period == 0
+        offered, given = f"x{-(-clock // period)}", f"e{(clock - latency) // period}" * gives
+        return str(clock), "1", str(int(takes)), offered, str(int(gives)), given or "-"
+
+    clocks = [clock for clock in range(max(events) + 1) if clock in shown or clock - 1 in shown]
+    names = ("clock", "s_axis_tvalid", "s_axis_tready", "s_axis_tdata", "m_axis_tvalid", "m_axis_tdata")
+    width = len(str(max(events))) + 3
+    rows = zip(names, *map(column, clocks), strict=True)
+    return "\n".join(name.ljust(14) + "".join(cell.rjust(width) for cell in cells) for name, *cells in rows)
