@@ -40,7 +40,7 @@ class Diagnosis:
         if len(x) < MIN_SAMPLES:
             raise RequestError(f"{len(x)} samples are too few to study: give at least {MIN_SAMPLES}")
         self.excerpt = busiest_stretch(x, EXCERPT_SAMPLES)
-        x, d = x[self.excerpt], d[self.excerpt]
+        self.x, self.d = x, d = x[self.excerpt].astype(float), d[self.excerpt].astype(float)
         for name, signal in (("x", x), ("d", d)):
             if signal.min() == signal.max():
                 raise RequestError(f"{name} is constant, so there is nothing to adapt to")

@@ -1,0 +1,77 @@
+"""The two steps of a point. ``python -m synth.report.steps STEP POINT SECONDS`` runs one, printing JSON."""
+
+import hashlib
+import json
+import signal
+import sys
+from pathlib import Path
+from typing import Any
+
+from amaranth.back import rtlil
+
+from golden.scenarios import DEFAULT_SCENARIO, SCENARIOS
+from golden.spec import RequestError
+from synth.errors import CheckError
+from synth.export import export_hdl
+from synth.flow import implement
+from synth.flow.targets import check_fit
+from synth.flow.tools import run_tool, tool_versions
+from synth.report.points import Point
+from synth.report.quality import quality
+from synth.request import Request
+
+
+class _OutOfTimeError(BaseException):
+    """Not an Exception, so that no library mistakes it for a failure of its own."""
+
+
+def model(request: Request) -> dict[str, Any]:
+    """Return what needs no tool: the core's timing in clocks, its netlist's digest and its quality."""
+    core = request.core()
+    check_fit({"dsp": core.multipliers} if request.target.dsp != "portable" else {}, request.target)
+    return {
+        "spec": core.spec.options(),
+        "cycles_per_sample": core.cycles_per_sample,
+        "latency_cycles": core.latency_cycles,
+        "netlist": hashlib.sha256(rtlil.convert(core, emit_src=False).encode()).hexdigest(),
+        "tools": tool_versions(),
+        **quality(core.spec, SCENARIOS[request.scenario_name or DEFAULT_SCENARIO]),
+    }
+
+
+def hardware(request: Request) -> dict[str, Any]:
+    verilog = export_hdl(request.core(), request.name).verilog
+    implementation = implement(verilog, request.name, request.target, timeout=1e6)
+    return {
+        "resources": implementation.resources,
+        "fmax_mhz": implementation.fmax_mhz,
+        "critical_path": implementation.critical_path,
+    }
+
+
+def run(name: str, point: Point, seconds: float) -> dict[str, Any]:
+    def give_up(*_: object) -> None:
+        raise _OutOfTimeError  # This unwinds through subprocess.run, which stops the tool.
+
+    try:
+        request = Request(point)
+        if name == "hardware":
+            # A tool's first run compiles it, which is no fault of this point.
+            for tool in filter(None, ("yosys", request.target.router)):
+                run_tool(tool, ["--version"], cwd=Path.cwd(), timeout=60)
+        signal.signal(signal.SIGALRM, give_up)
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+        try:
+            return {"status": "ok", **{"model": model, "hardware": hardware}[name](request)}
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+    except RequestError as error:
+        return {"status": "invalid", "message": str(error)}
+    except CheckError as error:
+        return {"status": "failed", "message": str(error)}
+    except _OutOfTimeError:
+        return {"status": "timed out", "message": f"the {name} step did not finish in {seconds:g} s"}
+
+
+if __name__ == "__main__":
+    print(json.dumps(run(sys.argv[1], json.loads(sys.argv[2]), float(sys.argv[3]))))
