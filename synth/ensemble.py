@@ -20,11 +20,15 @@ Result = TypeVar("Result")
 
 
 class Trace(NamedTuple):
-    """One run: ``e^2`` at each sample, and ``|h - w|^2`` at each of the signals' checkpoints."""
+    """One run: ``e^2`` at each sample, and ``h - w`` at each of the signals' checkpoints."""
 
     squared_error: np.ndarray
-    misalignment: np.ndarray
+    weight_error: np.ndarray
     saturations: int
+
+    @property
+    def misalignment(self) -> np.ndarray:
+        return np.einsum("kt,kt->k", self.weight_error, self.weight_error)
 
 
 @dataclass(frozen=True)
@@ -93,7 +97,7 @@ def run_ensemble(
 
 
 def trace(spec: Spec, engine: str, signals: Signals, *, converged: bool = False) -> Trace:
-    """Run once. With ``converged`` the weights start at the plant, which shortens a steady-state measurement."""
+    """Run once. With ``converged`` the weights start at the plant, to reach the steady state sooner."""
     model = Filter(spec, engine)
     if converged:
         model.load_weights(signals.path[0])
@@ -102,7 +106,7 @@ def trace(spec: Spec, engine: str, signals: Signals, *, converged: bool = False)
         e[block] = model.process(signals.x[block], signals.d[block]).e
         weights[k] = model.weights
     with np.errstate(over="ignore", invalid="ignore"):
-        return Trace(e * e, np.square(signals.path - weights).sum(axis=1), model.saturations)
+        return Trace(e * e, signals.path - weights, model.saturations)
 
 
 def on_all_cores(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

@@ -78,8 +78,8 @@ def describe(result: dict[str, Any]) -> str:
         ("best threshold", "best_threshold", f"{{:.4g}} if the {step} stays as it is"),
     ]
     lines = [
-        f"{spec['algorithm']}, {spec['taps']} taps: {result['input']} input of rms {result['input_rms']:.3g}, "
-        f"noise {result['noise_rms']:.3g}, drift {result['drift_rms']:.3g}",
+        f"{spec['algorithm']}, {spec['taps']} taps: {result['input']} input of rms "
+        f"{result['input_rms']:.3g}, noise {result['noise_rms']:.3g}, drift {result['drift_rms']:.3g}",
         f"  {'stable':<24}{'yes' if result['stable'] else 'no'}",
     ]
     if not result["valid"]:

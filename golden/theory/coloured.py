@@ -78,7 +78,8 @@ def modes(update: Update) -> tuple[np.ndarray, np.ndarray]:
 def weight_covariance(update: Update, step: float, noise_rms: float, drift_rms: float = 0.0) -> np.ndarray:
     """Return the steady ``Q = E[(h - w)(h - w)']``: the misalignment is tr Q, and the excess error tr RQ.
 
-    It solves ``W Q + Q W' = noise^2 Psi size Psi + drift^2 I``, with ``Psi = step shaping``, ``W = Psi pull``.
+    With ``Psi = step shaping`` and ``W = Psi pull``, it solves
+    ``W Q + Q W' = noise^2 Psi size Psi + drift^2 I``.
     """
     rates, basis = modes(update)
     psi, inverse = step * update.shaping, np.linalg.inv(basis)

@@ -18,7 +18,7 @@ from golden.theory import (
     sign_error,
     thresholds,
 )
-from golden.theory.conditions import Conditions
+from golden.theory.conditions import Conditions, decibels
 from golden.theory.moments import Moments
 
 _WHITE_FLATNESS = 0.97
@@ -160,8 +160,9 @@ def _gradient(
     direction, step = _moments(spec, input_rms), spec.step or 1 - (spec.forgetting or 1.0)
     if recursive:
         safe_step = _check_p(spec, input_rms, step, safe_step, result)
-    bound = min(float(lms.max_step(direction, spec.delay)), safe_step)
-    _check_step(spec, step, bound, result)
+    white_bound = float(lms.max_step(direction, spec.delay))
+    bound = min(white_bound, safe_step)
+    _check_step(spec, step, bound, white_bound, result)
 
     # Colour scales the parts that noise and drift contribute, each by its own factor.
     weight_scales = error_scales = np.ones(2)
@@ -181,6 +182,12 @@ def _gradient(
     if math.isfinite(settled := settle(weight_scales)):
         result.misalignment, result.mse = settled, float(lms.mse(direction, settle(error_scales), noise_rms))
         result.decays = None if recursive else np.minimum(rates * lms.decay(direction, step, spec.delay), 1)
+        if recursive and result.valid:
+            excess = decibels(lms.decay(rls.refined(direction), step) / lms.decay(direction, step))
+            if excess > 0.2:
+                result.notes.append(
+                    f"with so short a memory the misalignment is about {excess:.1f} dB pessimistic"
+                )
     if drift_rms:
         noise_part, drift_part = weight_scales * (noise_rms, drift_rms)
         result.best_step = min(float(lms.best_step(direction, noise_part, drift_part, spec.delay)), bound / 2)
@@ -204,7 +211,7 @@ def _check_p(spec: Spec, input_rms: float, nu: float, safe_step: float, result: 
     return safe_step * power / spec.factor if spec.kind.ternary else math.inf
 
 
-def _check_step(spec: Spec, step: float, bound: float, result: Forecast) -> None:
+def _check_step(spec: Spec, step: float, bound: float, white_bound: float, result: Forecast) -> None:
     recursive = spec.kind.family == "rls"
     name, share = ("1 - forgetting", rls.VALID_SHARE) if recursive else ("the step", lms.VALID_SHARE)
     if spec.algorithm != "rls":
@@ -215,7 +222,7 @@ def _check_step(spec: Spec, step: float, bound: float, result: Forecast) -> None
             "so the filter diverges" if certain else "the largest that is known to be stable on this input"
         )
         result.limits.append(f"{name} is past {bound:.3g}, {outcome}")
-    elif step > (reach := bound * (share if result.white else lms.VALID_SHARE)):
+    elif step > (reach := share * white_bound):
         result.limits.append(f"the formulas hold only while {name} is at most {reach:.3g}")
 
 
@@ -235,7 +242,7 @@ def _sign_error(spec: Spec, conditions: Conditions, result: Forecast) -> None:
 def _project(spec: Spec, conditions: Conditions, result: Forecast) -> None:
     step, order, regularization = spec.factor, spec.order or 1, spec.regularization or 0.0
     levels = conditions.noise_rms, conditions.drift_rms
-    _check_step(spec, step, projection.MAX_STEP, result)
+    _check_step(spec, step, projection.MAX_STEP, projection.MAX_STEP, result)
     if spec.taps <= order + 2:
         return
     if result.white or conditions.record is None:

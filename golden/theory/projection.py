@@ -105,7 +105,7 @@ def direction_error(
 
 
 def mse(statistics: Statistics, step: Values, noise_rms: Values, drift_rms: Values = 0.0) -> Values:
-    """Return the steady ``E e^2`` at a small step: to 0.7 dB at 0.1, but 3 dB high at 0.5 under fast drift."""
+    """Return the steady ``E e^2`` at a small step: to 0.7 dB at 0.1, but 3 dB high at 0.5 in fast drift."""
     mu = statistics.kept * step
     lag = statistics.taps * np.mean(statistics.input_powers / statistics.shares)
     return where_stable(2 * noise_rms**2 + lag * drift_rms**2 / mu, 2 - mu)

@@ -1,7 +1,7 @@
 """RLS and clipped RLS on white input, as members of the LMS family with ``nu = 1 - forgetting`` as the step.
 
 Pass their moments and nu to ``golden.theory.lms`` for the misalignment, the bound and the best nu. The
-misalignment is pessimistic, by 0.2, 0.4 and 1 dB at 0.1, 0.2 and 0.4 of the bound. All derived; with a
+misalignment is pessimistic, by about 0.25, 0.5 and 1.3 dB at 0.1, 0.2 and 0.4 of the bound. All derived; with a
 gain of 1 and no drift, the clipped form equals eq. 51 of Bekrani et al.
 """
 
@@ -12,7 +12,7 @@ from golden.theory.conditions import Values
 from golden.theory.moments import Moments
 
 VALID_SHARE = 0.25
-"""The share of the bound on nu up to which the misalignment holds to about 0.5 dB."""
+"""The share of the bound on nu up to which the misalignment holds to 0.7 dB."""
 
 
 def plain(taps: int, input_rms: Values) -> Moments:
@@ -24,6 +24,14 @@ def clipped(taps: int, input_rms: Values, delta: Values = clipper.BEST_DELTA, ga
     """Clipped RLS, whose P settles at ``nu / p``. ``delta = 0`` is signed-regressor RLS."""
     base = moments.clipped(taps, input_rms, delta)
     return base._replace(spread=taps * base.size * input_rms**2).scaled(gain / base.size)
+
+
+def refined(moments: Moments) -> Moments:
+    """Return moments that remove most of the pessimism from the misalignment. They give no stability bound.
+
+    P shrinks along each new input before the weights move, so only half of the LMS family's spread acts.
+    """
+    return moments._replace(spread=moments.spread / 2)
 
 
 def matched_gain(input_rms: Values, delta: Values = clipper.BEST_DELTA) -> Values:

@@ -44,7 +44,7 @@ def coefficient_misalignment(misalignment: Values, taps: int, coefficient_unit: 
 def stalling_unit(moments: Moments, step: Values, noise_rms: Values, share: Values = 1.0) -> Values:
     """Return the typical increment in steady state. A weight unit above it starts to stall adaptation.
 
-    The formulas hold up to this unit, and for the clipped forms up to twice it. Half of it costs under 0.1 dB.
+    The formulas hold up to this unit, or twice it for the clipped forms. Half of it costs under 0.1 dB.
     """
     return step * noise_rms * np.sqrt(moments.size / share)
 

@@ -43,6 +43,6 @@ def for_forgetting(taps: int, input_rms: Values, nu: Values, noise_rms: Values, 
 
 
 def for_misalignment(taps: int, input_rms: Values, step: Values, noise_rms: Values, target: Values) -> Values:
-    """Return the lowest, and so fastest, threshold at which clipped LMS reaches ``target`` on a fixed plant."""
+    """Return the lowest threshold, which is the fastest, that reaches ``target`` on a fixed plant."""
     ratio = 2 * input_rms * target / (step * taps * (noise_rms**2 + input_rms**2 * target))
     return bisect(lambda delta: clipper.active_share(delta) > ratio * clipper.correlation(delta), _HIGHEST)
