@@ -83,7 +83,8 @@ def describe(report: dict[str, Any]) -> str:
     """Return the short table that ends a build."""
     verification, resources = report["verification"], report["resources"]
     rows = [
-        ("core", "{algorithm}, {taps} taps".format(**report["spec"]) + f", {report['lanes']} lanes"),
+        ("core", "{algorithm}, {taps} taps".format(**report["spec"])),
+        ("lanes", str(report["lanes"])),
         ("verified", "{samples} samples, {mismatches} mismatches ({simulator})".format(**verification)),
         ("ERLE", f"{describe_erle(report['erle_db'])}; float model {describe_erle(report['float_erle_db'])}"),
         ("timing", "{cycles_per_sample} clocks a sample, latency {latency_cycles} clocks".format(**report)),
@@ -95,7 +96,7 @@ def describe(report: dict[str, Any]) -> str:
         rows.append(("speed", "{fmax_mhz:.1f} MHz, {msps:.4g} MS/s".format(**report)))
     if report["sample_rate"]:
         rows.append(("clock", "{required_mhz:.4g} MHz keeps up with {sample_rate:.10g} Hz".format(**report)))
-    return tabulate(rows, tablefmt="plain")
+    return tabulate(rows, tablefmt="plain", disable_numparse=True)
 
 
 def _check(request: Request) -> None:
@@ -109,6 +110,8 @@ def _check(request: Request) -> None:
         )
     if "place_seed" in given and not target.timed and not request.source:
         raise RequestError(f"--place-seed does not apply to --target {target.name}, which is not routed")
+    if "timeout" in given and not target.synthesis and not request.source:
+        raise RequestError("--timeout does not apply to --target none, which is not synthesised")
     names = [f"{request.name}.v", f"{request.name}.vhd", "report.json", "report.md", _spec_name(request)]
     check_destination(request.out, names, inputs=request.inputs)
 
@@ -188,7 +191,7 @@ def _faster_core(request: Request, core: Core, fmax_mhz: float | None) -> Core |
     if not (rate and fmax_mhz) or fmax_mhz * 1e6 >= rate * core.cycles_per_sample:
         return None
     problem = (
-        f"with {core.lanes} lanes the core reaches {fmax_mhz * 1e6 / core.cycles_per_sample:.0f} samples a "
+        f"with --lanes {core.lanes} the core reaches {fmax_mhz * 1e6 / core.cycles_per_sample:.0f} samples a "
         f"second ({fmax_mhz:.1f} MHz), short of {rate:.10g}"
     )
     if "lanes" not in request.given:

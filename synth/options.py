@@ -41,6 +41,8 @@ class Option:
 
     def checked(self, value: Any) -> Any:
         """Return one value of this option as its own type, or refuse it."""
+        if isinstance(value, str) and (self.choices or self.auto):
+            value = value.lower()
         if self.auto and value == AUTO:
             return value
         if self.kind is float and type(value) is int and abs(value) < 1e300:

@@ -32,7 +32,7 @@ def run(request: Request) -> int:
         against = "" if theory is None else f"; theory gives {theory:.1f} dB"
         print(f"Mean of {ensemble['runs']} runs: the error ends at {ensemble['mse_db']:.1f} dB{against}")
     if core := summary.get("core"):
-        print("Core: {lanes} lanes, {cycles_per_sample} clocks a sample, {dsp} multipliers".format(**core))
+        print("Core: --lanes {lanes}, {cycles_per_sample} clocks a sample, {dsp} multipliers".format(**core))
     if verification := summary.get("verification"):
         print(f"The RTL equals the bit-exact model ({verification['simulator']})")
     print(f"Wrote {request.out}")
@@ -53,6 +53,8 @@ def simulate(request: Request) -> dict[str, Any]:
     names = [f"{signal}.{'wav' if recording.is_audio else 'csv'}" for signal in "ey"]
     check_destination(request.out, [*names, "weights.csv", "summary.json"], inputs=request.inputs)
     print(request.describe_filter(), flush=True)
+    if engine == "float" and not request.source and any(name.endswith("_width") for name in request.given):
+        note("The float engine does not round, so the widths take effect only with --engine fixed or rtl")
 
     summary: dict[str, Any] = {"spec": spec.options(), "engine": engine}
     with tempfile.TemporaryDirectory() as scratch:
@@ -70,7 +72,7 @@ def simulate(request: Request) -> dict[str, Any]:
         title = f"{spec.algorithm}, {spec.taps} taps, {engine}"
         files: dict[str, Content] = {
             **dict(zip(names, paths, strict=True)),
-            **curves.draw(trace, recording, title, request.sample_rate, ensemble),
+            **curves.draw(trace, recording, title, recording.sample_rate or request.sample_rate, ensemble),
             "weights.csv": signals.column_text(trace.weights * (recording.d_unit / recording.x_unit)),
             "summary.json": json_text(summary),
         }

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TextIO
 
 from golden.spec import RequestError
+from synth.progress import note
 
 MAX_BYTES = 1 << 31
 
@@ -23,7 +24,7 @@ _SPACES = " "
 
 def _number_pattern(decimal: str, grouping: str) -> re.Pattern[str]:
     whole = rf"(\d+|[1-9]\d{{0,2}}([{grouping} '\u00a0\u202f\u2019]\d{{3}})+)"
-    return re.compile(rf"[-+\u2212]?({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][-+\u2212]?\d+)?")
+    return re.compile(rf"[-+\u2212]?({whole}([{decimal}]\d+|\.(?!\d))?|[{decimal}]\d+)([eE][-+\u2212]?\d+)?")
 
 
 _NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
@@ -31,7 +32,7 @@ _PLAIN = {
     decimal: str.maketrans({decimal: ".", "\u2212": "-"} | dict.fromkeys(f"{other} '\u00a0\u202f\u2019"))
     for decimal, other in (".,", ",.")
 }
-_MISSING = re.compile(r"|[-+]?(nan|inf|infinity)|#?n/?a!?|null|none|-+|#[\w/]+[!?]", re.IGNORECASE)
+_MISSING = re.compile(r"|[-+]?(nan|inf|infinity)|#?n/?a!?|null|none|#[\w/]+[!?]", re.IGNORECASE)
 _COMMA_PAIR = re.compile(r"[-+\u2212]?\d+(,\d+([eE][-+]?\d+)?)?")
 _NOT_TWO_INTEGERS = re.compile(r"^[-\u2212]0,|,0\d|[eE]|^[^,]*$")
 
@@ -188,6 +189,8 @@ class _Table:
             if not (_is_comment(line) or has_text or is_counted) and any(values):
                 if doubtful is not None:
                     raise self._mixed_row(doubtful + 1, head[doubtful])
+                if headings and re.search(r"\d[.,]\d", title := " ".join(headings[-1])):
+                    note(f"{self.path}: {title!r} is read as a header; the samples start at line {index + 1}")
                 return index, headings[::-1]
             if not _is_comment(line):
                 doubtful = index if has_number and has_text and len(cells) == self.width else None
@@ -200,13 +203,16 @@ class _Table:
         fits = {mark: sum(bool(pattern.fullmatch(c)) for c in numbers) for mark, pattern in _NUMBER.items()}
         if fits["."] != fits[","]:
             return max(fits, key=fits.__getitem__)
-        doubtful = next((cell for cell in numbers if "," in cell), None)
-        if doubtful and self.delimiter != ";":
+        # Every number reads both ways, as 1.280 does. Thousands would leave the small ones unmarked.
+        marked = [cell for cell in numbers if "," in cell or "." in cell]
+        mark = "," if marked and "," in marked[0] else "."
+        is_usual = len(marked) == len(numbers) if self.delimiter == ";" else mark == "."
+        if marked and not is_usual:
             raise RequestError(
-                f"{self.path}: the comma in {doubtful!r} could mark decimals or thousands; "
+                f"{self.path}: the {mark!r} in {marked[0]!r} could mark decimals or thousands; "
                 "save the numbers with a decimal point and no thousands separator"
             )
-        return "," if doubtful else "."
+        return mark
 
     def _read_column(self, column: int) -> array:
         decimal = self._decimal_mark([row[column] for row in self.rows])
