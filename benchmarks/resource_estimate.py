@@ -35,7 +35,7 @@ def random_cores(target: Target, seed: int) -> Iterator[Core]:
     rng = np.random.default_rng(seed)
     for algorithm in cycle(HARDWARE):
         kind = CATALOGUE[algorithm]
-        taps = round(2 ** rng.uniform(1, 5 if kind.family == "rls" else 11))
+        taps = round(2 ** (0.5 + rng.random() ** 1.5 * (5 if kind.family == "rls" else 11)))
         options: dict[str, Any] = {"algorithm": algorithm, "taps": taps}
         options["data_width"] = int(rng.choice([10, 12, 16, 16, 16, 20]))
         if rng.random() < 0.6:

@@ -20,7 +20,7 @@ from synth.flow.targets import Target
 from synth.request import UNTIMED_CLOCK_MHZ
 
 WEIGHTS_FILE = Path(__file__).with_name("lut_weights.json")
-FEATURES = ("registers", "adders", "multiplexers", "gates", "lut_rams", "multipliers", "base")
+FEATURES = ("registers", "adders", "multiplexers", "gates", "stored_bits", "lut_rams", "multipliers", "base")
 
 _USUAL_CLOCK_MHZ = {"ecp5": 140.0, "ice40": 45.0, "portable": 70.0}
 _CELL = re.compile(r"cell \$(\w+) \S+\n((?: +parameter .*\n)+)")
@@ -71,7 +71,9 @@ def features(core: Core, target: Target) -> Counter[str]:
         counts["multipliers"] = core.multipliers * min(core.spec.data_width, operand_width(core.dsp))
     for depth, bits in core.memories:
         placed = place(depth, bits, _ram_family(target))
-        counts.update(lut_rams=placed.lut_rams, multiplexers=placed.multiplexed, registers=placed.flip_flops)
+        counts.update(
+            lut_rams=placed.lut_rams, multiplexers=placed.multiplexed, stored_bits=placed.flip_flops
+        )
     return counts
 
 

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from matplotlib.ticker import ScalarFormatter
 
 import golden
 from synth import plots
@@ -43,7 +42,7 @@ def _draw_lengths(panel: Any, choice: Choice) -> None:
     _draw_goal(panel, choice)
     erle_db = choice.bench.run(choice.best.spec).erle_db
     panel.plot(choice.best.spec.taps, erle_db, "*", color=_GREEN, markersize=13, label="the filter chosen")
-    panel.xaxis.set_major_formatter(ScalarFormatter())
+    panel.xaxis.set_major_formatter("{x:g}")
     panel.set(title="2. What each length can cancel", xlabel="taps", ylabel="ERLE, dB")
     panel.legend()
 
@@ -78,4 +77,5 @@ def _draw_signals(panel: Any, choice: Choice, unit: float, sample_rate: float | 
         panel.plot(times, extremes.ravel() * unit, color=colour, linewidth=0.7, label=label)
     xlabel = "seconds" if sample_rate else "samples"
     panel.set(title="4. The filter chosen, bit for bit", xlabel=xlabel, ylabel="the file's units")
+    panel.margins(y=0.16)
     panel.legend(loc="upper right", ncols=2)
