@@ -22,7 +22,9 @@ def datasheet(core: Core, name: str, report: Mapping[str, Any]) -> str:
     spec, half = core.spec, half_width(core.spec)
 
     def halves(low: str, high: str) -> str:
-        return f"`{low}` in bits {spec.data_width - 1}:0, `{high}` in bits {half + spec.data_width - 1}:{half}"
+        return (
+            f"`{low}` in bits {spec.data_width - 1}:0, `{high}` in bits {half + spec.data_width - 1}:{half}"
+        )
 
     padded = half > spec.data_width
     meanings = {

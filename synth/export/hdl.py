@@ -8,7 +8,7 @@ from amaranth.back import rtlil
 from amaranth.lib import wiring
 
 from synth.cache import cached
-from synth.export.lowering import Design
+from synth.export.lowering import lower
 from synth.export.names import check_name
 from synth.export.verilog import print_verilog
 from synth.export.vhdl import print_vhdl
@@ -45,7 +45,7 @@ def export_hdl(core: wiring.Component, name: str, header: str = "") -> Hdl:
         (folder / "core.il").unlink()
 
     folder = cached("netlist", [design, _SCRIPT, tool_versions()["yosys"]], build)
-    modules = Design(json.loads((folder / "core.json").read_bytes())["modules"], name).modules
+    modules = lower(json.loads((folder / "core.json").read_bytes())["modules"], name)
     # VHDL-93 is Latin-1, and some tools stop at a control character even in a comment.
     comment = "\n".join(
         line if line.isascii() and line.isprintable() else ascii(line)[1:-1] for line in header.split("\n")

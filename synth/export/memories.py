@@ -1,7 +1,7 @@
 """Lower Yosys's ``$mem_v2`` to the statements from which synthesis tools infer a RAM or a ROM."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from synth.errors import CheckError
 from synth.export.gates import Bits, bits_of, constant, number
@@ -12,11 +12,19 @@ from synth.export.values import Label, Values
 _ATTRIBUTES = ("ram_style", "rom_style")
 
 
+class MemoryPorts(NamedTuple):
+    registers: list[Register]
+    assigns: list[Assign]
+    processes: list[Process]
+
+
 class MemoryCell:
     """At most one write port, of whole words, and any read ports that are not transparent."""
 
-    def __init__(self, cell: Mapping[str, Any], scope: Scope) -> None:
-        self._cell = cell
+    def __init__(
+        self, cell: Mapping[str, Any], scope: Scope, values: Values, labels: Mapping[Bits, Label]
+    ) -> None:
+        self._cell, self._values = cell, values
         given = cell["parameters"]["MEMID"]
         name = scope.claim("lookup" if given.startswith("$") else stem(given))
         width, depth = number(cell, "WIDTH"), number(cell, "SIZE")
@@ -33,20 +41,14 @@ class MemoryCell:
             number(cell, "WR_PORTS") > 0,
             attributes,
         )
-        self.registers: list[Register] = []
-        self.wires: list[Net] = []
-        self.assigns: list[Assign] = []
-        self.processes: list[Process] = []
         self._check_mode()
-
-    def add_sources(self, values: Values, labels: Mapping[Bits, Label]) -> None:
-        unnamed = Label(f"{self.memory.name}_data")
+        unnamed = Label(f"{name}_data")
         self._outputs = [
             values.add_source(bits, labels.get(bits, unnamed)) for bits in self._pins("RD", "DATA")
         ]
 
-    def lower(self, values: Values) -> None:
-        memory = self.memory
+    def lower(self) -> MemoryPorts:
+        memory, values, ports = self.memory, self._values, MemoryPorts([], [], [])
         reader = Net(memory.name, memory.width)
 
         def word(address: Bits) -> Word:
@@ -59,18 +61,18 @@ class MemoryCell:
 
         def on_edge(clock: Bits, enable: Bits, assign: Assign) -> None:
             body: Statement = assign if enable == ("1",) else If(values.value(enable, reader), (assign,))
-            self.processes.append(Process(values.value(clock, reader), (body,)))
+            ports.processes.append(Process(values.value(clock, reader), (body,)))
 
         for clock, enable, address, data in self._ports("WR", "CLK", "EN", "ADDR", "DATA"):
             on_edge(clock, enable[:1], Assign(word(address), values.value(data, reader)))
         for index, (clock, enable, address) in enumerate(self._ports("RD", "CLK", "EN", "ADDR")):
             read = Assign(net := values.net(self._outputs[index]), word(address))
             if number(self._cell, "RD_CLK_ENABLE") >> index & 1:
-                self.registers.append(Register(net, None))
+                ports.registers.append(Register(net, None))
                 on_edge(clock, enable, read)
             else:
-                self.wires.append(net)
-                self.assigns.append(read)
+                ports.assigns.append(read)
+        return ports
 
     def _ports(self, side: str, *pins: str) -> list[tuple[Bits, ...]]:
         return list(zip(*(self._pins(side, pin) for pin in pins), strict=True))

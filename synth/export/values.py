@@ -3,7 +3,7 @@
 import operator
 from collections import Counter, deque
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, cast
 
 from synth.export.gates import Bit, Bits, Gate, constant
@@ -26,6 +26,14 @@ from synth.export.netlist import (
 _DEEPEST_EXPRESSION = 3
 _DEEPEST_CHOICE = 24
 _NOUNS = {"add": "sum", "sub": "diff", "mul": "product", "mux": "choice", "shl": "shifted", "shr": "shifted"}
+_OPPOSITES: dict[Operator, Operator] = {
+    "eq": "ne",
+    "ne": "eq",
+    "lt": "ge",
+    "ge": "lt",
+    "gt": "le",
+    "le": "gt",
+}
 _ORDERINGS = ("lt", "le", "gt", "ge")
 
 
@@ -55,6 +63,7 @@ class Values:
         self._exact: dict[Bits, Source] = {}
         self._home: dict[Bit, tuple[Source, int]] = {}
         self._undefined: deque[Source] = deque()
+        self._owners: dict[str, str] = {}
 
     def add_source(self, bits: Bits, label: Label | None = None, gate: Gate | None = None) -> Source:
         source = Source(bits, label or self._labels.get(bits), gate)
@@ -65,9 +74,12 @@ class Values:
 
     def net(self, source: Source, reader: Net | None = None) -> Net:
         if source.net is None:
-            name, signed = source.label or _label_after(source, reader)
+            owner = self._owners.get(reader.name, reader.name) if reader else "value"
+            name, signed = source.label or _label_after(source, owner, bool(reader and reader.signed))
             width = len(source.bits)
             source.net = Net(self._scope.claim(name), width, signed and width > 1)
+            if not source.label:
+                self._owners[source.net.name] = owner
             if source.gate:
                 self._undefined.append(source)
         return source.net
@@ -103,9 +115,8 @@ class Values:
         net, gate = self.net(register), self._lone_gate(bits)
         if bits == register.bits:
             return ()
-        if not gate or gate.operator != "mux":
-            return (Assign(net, self.driver(bits, net)),)
-        if depth > _DEEPEST_CHOICE:
+        # A product gets a net, so that simulators work it out only when an operand changes.
+        if not gate or gate.operator != "mux" or depth > _DEEPEST_CHOICE:
             return (Assign(net, self.value(bits, net)),)
         condition = self.value(gate.operands[2], net)
         then, otherwise = (self.update(register, arm, depth + 1) for arm in gate.operands[:2])
@@ -185,24 +196,21 @@ class Values:
         if (outcome := _foregone(gate)) is not None:
             return Const(outcome, 1)
         operands = tuple(self.value(bits, reader, depth) for bits in gate.operands)
+        if (
+            gate.operator == "not"
+            and isinstance(test := operands[0], Operation)
+            and test.operator in _OPPOSITES
+        ):
+            return replace(test, operator=_OPPOSITES[test.operator])
         return Operation(cast(Operator, gate.operator), operands, width, gate.signed)
 
 
-def _label_after(source: Source, reader: Net | None) -> Label:
-    owner = reader or Net("value", 0)
-    kind = source.gate.operator if source.gate else "reg"
-    # One suffix is enough, however long the chain of unnamed values.
-    base = owner.name.rstrip("0123456789").removesuffix("_") if _is_derived(owner.name) else owner.name
-    noun = _NOUNS.get(kind, "term" if len(source.bits) > 1 else "flag") if source.gate else "reg"
-    if _is_derived(base):
-        base = base.rpartition("_")[0]
-    signed = source.gate.signed if source.gate and kind != "mux" else owner.signed
-    return Label(f"{base}_{noun}", signed)
-
-
-def _is_derived(name: str) -> bool:
-    base, _, noun = name.rstrip("0123456789").removesuffix("_").rpartition("_")
-    return bool(base) and noun in {*_NOUNS.values(), "term", "flag"}
+def _label_after(source: Source, owner: str, owner_is_signed: bool) -> Label:
+    if source.gate is None:
+        return Label(f"{owner}_reg", owner_is_signed)
+    kind = source.gate.operator
+    noun = _NOUNS.get(kind, "term" if len(source.bits) > 1 else "flag")
+    return Label(f"{owner}_{noun}", owner_is_signed if kind == "mux" else source.gate.signed)
 
 
 def _foregone(gate: Gate) -> int | None:

@@ -92,4 +92,6 @@ def checksum(rows: list[Row]) -> int:
 
 def as_text(rows: list[Row]) -> str:
     digits = WORD_BITS // 4
-    return "".join(f"{action:x} {given:0{digits}x} {expected:0{digits}x}\n" for action, given, expected in rows)
+    return "".join(
+        f"{action:x} {given:0{digits}x} {expected:0{digits}x}\n" for action, given, expected in rows
+    )

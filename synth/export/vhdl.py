@@ -20,6 +20,7 @@ from synth.export.netlist import (
     Module,
     Net,
     Operation,
+    Port,
     Process,
     Slice,
     Statement,
@@ -60,7 +61,7 @@ class _Entity:
 
     def lines(self, core: str) -> list[str]:
         module = self._module
-        ports = [f"{p.net.name} : {'in' if p.is_input else 'out'} {self._type(p.net)}" for p in module.ports]
+        ports = list(map(self._port, module.ports))
         signals = [self._signal(register.net, register.initial or 0) for register in module.registers]
         signals += [self._signal(net, 0) for net in module.wires]
         declarations = [signals, *map(self._memory, module.memories), self._attributes()]
@@ -98,8 +99,20 @@ class _Entity:
     def _type(self, net: Net) -> str:
         return self._kind(net) + f"({net.width - 1} downto 0)" * (net.width > 1)
 
+    def _starting_at(self, net: Net, initial: int) -> str:
+        """Outputs and wires start at zero too, or numeric_std would warn of their 'U' at time zero."""
+        return f"{self._type(net)} := {self._whole(Const(initial, net.width), self._kind(net))}"
+
+    def _port(self, port: Port) -> str:
+        net = port.net
+        return (
+            f"{net.name} : in {self._type(net)}"
+            if port.is_input
+            else f"{net.name} : out {self._starting_at(net, 0)}"
+        )
+
     def _signal(self, net: Net, initial: int) -> str:
-        return f"signal {net.name} : {self._type(net)} := {self._whole(Const(initial, net.width), self._kind(net))};"
+        return f"signal {net.name} : {self._starting_at(net, initial)};"
 
     def _memory(self, memory: Memory) -> list[str]:
         words = (

@@ -90,7 +90,7 @@ def synthesise(verilog: str, name: str, target: Target, timeout: float = TIMEOUT
         script = f"read_verilog core.v; {target.synthesis} -top {name}; write_json netlist.json"
         with step(f"Synthesising for {target.name}"):
             run_tool("yosys", ["-q", "-p", script], cwd=folder, timeout=timeout)
-            resources = count_resources(folder, name, target, timeout)
+            resources = count_resources(folder, name, target, (), timeout)
         (folder / "resources.json").write_text(json.dumps(resources))
 
     # The header comment records the command, which must not cost a second synthesis.
@@ -98,13 +98,15 @@ def synthesise(verilog: str, name: str, target: Target, timeout: float = TIMEOUT
     return cached("mapped", [code, name, repr(target), json.dumps(tool_versions())], build)
 
 
-def count_resources(folder: Path, name: str, target: Target, timeout: float = TIMEOUT) -> dict[str, int]:
+def count_resources(
+    folder: Path, name: str, target: Target, options: Sequence[str], timeout: float
+) -> dict[str, int]:
     """Count ``folder/netlist.json``, as nextpnr packs it where the target has a router."""
     cells = json.loads((folder / "netlist.json").read_bytes())["modules"][name]["cells"]
     used: Mapping[str, int] = Counter(cell["type"] for cell in cells.values())
     if target.timed:
         pack = [*target.device, "-q", "--json", "netlist.json", "--pack-only", "--report", "packed.json"]
-        run_tool(target.router, pack, cwd=folder, timeout=timeout)
+        run_tool(target.router, [*pack, *options], cwd=folder, timeout=timeout)
         packed = json.loads((folder / "packed.json").read_bytes())["utilization"]
         used = {**used, **{cell: counts["used"] for cell, counts in packed.items()}}
     return {

@@ -1,0 +1,87 @@
+"""Cores to export, and the simulators that run their benches."""
+
+import functools
+import subprocess
+
+import numpy as np
+
+import golden
+import rtl
+from golden.catalogue import HARDWARE
+from synth.export import bundle
+from synth.flow.targets import target_named
+from tests.support import require
+
+CASES = {
+    **{algorithm: {"algorithm": algorithm, "taps": 5, "lanes": 2} for algorithm in HARDWARE},
+    "control": {"algorithm": "nclms", "taps": 7, "lanes": 3, "control": True, "threshold": 0.05},
+    "control-wide": {"algorithm": "lms", "taps": 3, "weight_width": 40, "data_width": 24, "control": True},
+    "delay": {
+        "algorithm": "lms",
+        "taps": 4,
+        "lanes": 4,
+        "delay": 24,
+        "data_width": 12,
+        "target": "ice40-up5k",
+    },
+    "lookahead": {"algorithm": "clms", "taps": 3, "lanes": 3, "lookahead": 6},
+    "conditioned": {"algorithm": "nlms", "taps": 21, "leakage": 2**-8, "dc_block": True, "x_delay": 5},
+    "one-tap": {"algorithm": "sign-sign", "taps": 1, "data_width": 8},
+}
+
+
+def make_core(lanes=1, control=False, dsp="ecp5", **options):
+    return rtl.Core(golden.tune(**options), lanes, control, dsp)
+
+
+def stimulus(spec, count):
+    """Noise through a short plant, with the extreme codes at the end and a frozen stretch."""
+    rng, top = np.random.default_rng(1), 1 << spec.data_width - 1
+    x = rng.integers(-top // 4, top // 4, count)
+    d = x // 2 - np.roll(x, 1) // 4
+    x[-8:], d[-8:] = rng.choice([-top, top - 1], (2, 8))
+    return x, d, np.arange(count) % 16 == 11
+
+
+def export(name, target="ecp5-85k", samples=40, **options):
+    core = make_core(dsp=target_named(target).dsp, **options)
+    return bundle(core, name, target, "the command", *stimulus(core.spec, samples + core.spec.lag))
+
+
+def name_of(case):
+    return "core_" + case.replace("-", "_")
+
+
+@functools.cache
+def exported(case):
+    return export(name_of(case), **CASES[case])
+
+
+def write(folder, files):
+    for file, text in files.items():
+        (folder / file).write_text(text)
+
+
+def run(folder, *command, check=True, env=None):
+    done = subprocess.run(
+        [require(command[0]), *command[1:]], cwd=folder, capture_output=True, text=True, timeout=300, env=env
+    )
+    assert not check or done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
+    return done
+
+
+def icarus(folder, *arguments, check=True):
+    run(folder, "iverilog", "-o", "bench.vvp", *arguments)
+    return run(folder, "vvp", "bench.vvp", check=check)
+
+
+def ghdl(folder, top, *files, standard="93", check=True):
+    run(folder, "ghdl", "-a", f"--std={standard}", "--warn-error", *files)
+    return run(folder, "ghdl", "--elab-run", f"--std={standard}", top, check=check)
+
+
+def verilator(folder, top, *arguments):
+    """Build a simulation, for the least compile time, and return the command that runs it."""
+    quick = ["-MAKEFLAGS", "OPT_FAST=-O0 OPT_GLOBAL=-O0", "--output-split", "0"]
+    run(folder, "verilator", "--binary", *quick, "--top-module", top, *arguments)
+    return str(folder / "obj_dir" / f"V{top}")
