@@ -88,7 +88,11 @@ class Formats:
         self.leakage = Format(8, 6 - binade(spec.leakage or 1))
         # The filter's sum and the corrections to it are cut to this before they are added.
         self.partial = Format.spanning(binade(spec.taps) + WEIGHT_INTEGER_BITS, self.sample.fraction + 8)
-        self._names = ["sample", "weight", "coefficient", "factor", "scalar"]
+        # Each tap's product is cut to this. Together they lose under an eighth of a sample bit.
+        kept = max(self.partial.fraction, self.sample.fraction + binade(spec.taps) + 3)
+        exact = self.coefficient.fraction + self.sample.fraction
+        self.product = Format.spanning(WEIGHT_INTEGER_BITS, min(kept, exact))
+        self._names = ["sample", "weight", "coefficient", "product", "factor", "scalar"]
         self.direction = self.regressor
         if kind.family == "rls":
             self._derive_rls()
@@ -135,7 +139,7 @@ class Formats:
         """``1 / divisor`` is ``mantissa * 2**-exponent``, and ``gain`` is the factor times the mantissa."""
         spec = self.spec
         if spec.kind.family == "rls":
-            # An error in the reciprocal underweights a sample by x'P x times as much, which is large at first.
+            # An error in the reciprocal underweights a sample x'P x times as much, which is large at first.
             self.reciprocal_bits = 14
             self.divisor_fraction = self.regressor.fraction + self.p_product.fraction
             self.least_divisor = 1 << self.divisor_fraction

@@ -71,7 +71,7 @@ def multiply(a: Timed, b: Timed, name: str) -> Timed:
 
 
 def digits(value: Timed, width: int) -> list[Timed]:
-    """Split into operands of at most ``width`` signed bits, least significant first. They sum to ``value``."""
+    """Split into operands of at most ``width`` signed bits, lowest first, that sum to ``value``."""
     pieces, low = [], 0
     while len(value) - low > width:
         # What does not divide evenly goes first: a single bit needs no multiplier.
@@ -95,7 +95,8 @@ def _partial_product(a: Timed, b: Timed, name: str) -> Timed:
         return replace(a, value=product, fraction=fraction, name=name)
     pipe.m.submodules[f"{product.name}_dsp"] = block = DspBlock(pipe.dsp)
     pipe.m.d.comb += [block.a.eq(a.value), block.b.eq(b.value), product.eq(block.p)]
-    return replace(a, value=product, fraction=fraction, cycle=a.cycle + block.latency, name=name)
+    result = replace(a, value=product, fraction=fraction, cycle=a.cycle + block.latency, name=name)
+    return result.reg_if_roomy(f"{name}_fetched")
 
 
 def _scale(value: Timed, constant: Timed, name: str) -> Timed:

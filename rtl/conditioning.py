@@ -31,9 +31,9 @@ def _block_dc(value: Timed, sample: Format, name: str) -> Timed:
     return saturate(exact.element(0).reg(f"{name}_ac"), sample, f"{name}_blocked")
 
 
-def saturate(exact: Timed, target: Format, name: str) -> Timed:
+def saturate(exact: Timed, target: Format, name: str, staged: bool = False) -> Timed:
     """Clamp and register a scalar, and raise ``saturated`` if it did not fit."""
-    value, overflow = exact.clamped(target, name)
+    value, overflow = exact.clamped(target, name, staged)
     exact.pipe.alarm(overflow)
     return value.reg(name)
 
@@ -63,5 +63,5 @@ def outputs(context: Context, error: Timed) -> tuple[Timed, Timed]:
     """Return ``e`` and ``y`` from the exact error. ``e`` is ``d`` less the clamped ``y``."""
     sample = context.formats.sample
     with context.pipe.block("error"):
-        y = saturate((context.d - error).reg("exact_y"), sample, "y")
+        y = saturate((context.d - error).reg("exact_y"), sample, "y", staged=True)
         return saturate((context.d - y).reg("exact_e"), sample, "e"), y

@@ -23,6 +23,8 @@ from rtl.timed import Timed
 
 MAX_LANES = 1024
 
+_COMPACT_LANES = 8
+
 _SETTLE_CLOCKS = 16
 """Longer than any tree of registers that follows a pass's last strobe."""
 
@@ -80,9 +82,16 @@ class Core(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         return self._module
 
+    def _is_roomy(self) -> bool:
+        """A delay hides the extra clocks of a parallel core. With look-ahead, each would cost multipliers."""
+        spec = self.spec
+        is_hidden = self.lanes == spec.taps and spec.delay > 0
+        is_wide = self.lanes > _COMPACT_LANES and spec.kind.family == "lms" and not spec.lookahead
+        return is_hidden or is_wide
+
     def _datapath(self, period: int) -> tuple[Context, Timed]:
         """Return the datapath for samples ``period`` clocks apart, and its output word."""
-        context = self._context(Pipeline(period, self.dsp))
+        context = self._context(Pipeline(period, self.dsp, self._is_roomy()))
         pipe = context.pipe
         condition_inputs(context)
         error = importlib.import_module(f"rtl.{self.spec.kind.family}").build(context)

@@ -79,13 +79,16 @@ class Lanes:
             clamped = any_of([overflow.reg("weight_clamped") for _, overflow in sums], "weights_clamped")
             pipe.alarms.append((clamped & self.sweep.active).reg("weight_alarm").element(count - 1))
         # The stored weights carry half a coefficient bit, so this rounds to nearest.
-        return [weight.truncated(formats.coefficient.fraction) for weight in weights]
+        return [
+            weight.truncated(formats.coefficient.fraction).reg_if_roomy("coefficient") for weight in weights
+        ]
 
     def filter(self, coefficients: Sequence[Timed], inputs: Sequence[Timed]) -> Timed:
         with self._context.pipe.block("filter"):
             pairs = enumerate(zip(coefficients, inputs, strict=True))
             products = [multiply(coefficient, x, f"product{lane}") for lane, (coefficient, x) in pairs]
-            exact = self.sweep.total(total(products, "lane_sum"), "sum")
+            terms = [product.truncated(self._formats.product.fraction) for product in products]
+            exact = self.sweep.total(total(terms, "lane_sum"), "sum")
         partial = self._formats.partial
         return exact.truncated(partial.fraction).fitted(partial.magnitude_bits)
 

@@ -49,8 +49,7 @@ def build(context: Context) -> Timed:
         scalar = sign(error) if step_in_lanes else _scalar(context, error, normaliser)
         scalar = scalar.fitted(scalar_format.magnitude_bits).masked(context.adapts).wire("next_scalar")
     if ahead:
-        ahead.send(scalar)
-        error = error.reg("exact_error")
+        scalar, error = ahead.send(scalar), error.reg("exact_error")
     fir.send(g, scalar, context.adapts, normaliser.exponent if normaliser else None)
     return error
 
@@ -74,7 +73,7 @@ def _scalar(context: Context, exact: Timed, normaliser: _Normaliser | None) -> T
     error = sign(exact) if kind.signed_error else exact.clamped(formats.sample, "error")[0]
     gain = normaliser.gain if normaliser else context.factor
     is_shift = gain.is_constant and gain.value.value == 1
-    product = multiply(error if is_shift else error.reg("error"), gain, "scaled_error")
+    product = multiply(error.reg_if_roomy("error") if is_shift else error.reg("error"), gain, "scaled_error")
     if not (normaliser and kind.ternary):
         return product.rounded(formats.scalar.fraction)
     shifted = shift_right(product, normaliser.exponent, formats.scalar.fraction, "normalised_error")

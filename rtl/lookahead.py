@@ -45,14 +45,19 @@ class LookAhead:
             # d - round(y) is (d + half - 1 - y) rounded down, which leaves one adder in the loop.
             guard = formats.partial.fraction - formats.sample.fraction
             desired = context.d + pipe.constant((1 << guard - 1) - 1, formats.partial.fraction)
-            known = _sum([output, *terms[1:2], *self._early_sums(terms[2:])])
-            rest = (desired.at(self._cycle - 1) - known).reg("uncorrected_error")
+            rest = desired.at(self._cycle - 1) - _sum([output, *self._early_sums(terms[2:])])
+            for second in terms[1:2]:
+                # It comes late from its multiplier, so it gets an adder that synthesis will not merge.
+                rest = rest.minus_rounded(second)
+            rest = rest.reg("uncorrected_error")
             self.error = (rest - terms[0]).truncated(formats.sample.fraction).wire("corrected_error")
 
-    def send(self, scalar: Timed) -> None:
+    def send(self, scalar: Timed) -> Timed:
+        """Return the scalar from its register."""
         pipe = self._context.pipe
         with pipe.block("lookahead"):
             pipe.store(self._latest, scalar.value, pipe.strobe(self._cycle))
+        return Timed(pipe, self._latest, scalar.fraction, self._cycle + 1, pipe.period, self._latest.name)
 
     def _scalars(self, latest: Timed, leads: list[int]) -> list[Timed]:
         """Return ``s(n-k)`` for each term: what the term before it used for the sample before."""

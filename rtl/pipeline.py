@@ -23,8 +23,10 @@ _LONGEST_STROBE_CHAIN = 12
 
 
 class Pipeline:
-    def __init__(self, period: int, dsp: str) -> None:
-        self.period, self.dsp = period, dsp
+    """``roomy`` spends clocks on the long wires of a core whose DSP blocks lie all over the chip."""
+
+    def __init__(self, period: int, dsp: str, roomy: bool = False) -> None:
+        self.period, self.dsp, self.roomy = period, dsp, roomy
         self.top = self.m = Module()
         self.start = Signal(name="start")
         # Low for a pass that only serves the register port.

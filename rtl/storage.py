@@ -84,7 +84,7 @@ class RamBank:
         ]
 
     def replace(self, values: Sequence[Timed], condition: Timed) -> list[Timed]:
-        """Register ``values``, write them back in the passes for which ``condition`` holds, and return them."""
+        """Register and return ``values``, and write them back in the passes for which ``condition`` holds."""
         registered = [value.reg(f"{self.name}{lane}_new") for lane, value in enumerate(values)]
         self.write(registered, condition)
         return registered

@@ -56,6 +56,9 @@ class Timed:
     def reg(self, name: str) -> "Timed":
         return self.pipe.register(self, name)
 
+    def reg_if_roomy(self, name: str) -> "Timed":
+        return self.reg(name) if self.pipe.roomy else self
+
     def wire(self, name: str) -> "Timed":
         return self.pipe.wire(self, name)
 
@@ -107,10 +110,16 @@ class Timed:
         top = self.value[max(magnitude_bits + self.fraction, 0) :]
         return self.holding(top.any() & ~top.all() if len(top) > 1 else Const(0), 0)
 
-    def clamped(self, target: Format, name: str) -> tuple["Timed", "Timed"]:
-        """Saturate a value that needs no rounding. Return it in ``target``, and whether it was too large."""
+    def clamped(self, target: Format, name: str, staged: bool = False) -> tuple["Timed", "Timed"]:
+        """Saturate a value that needs no rounding. Return it in ``target``, and whether it was too large.
+
+        With ``staged``, finding the overflow takes a clock of its own.
+        """
         exact = self.truncated(target.fraction).wire(f"{name}_exact")
-        overflow = exact.exceeds(target.magnitude_bits).wire(f"{name}_overflow")
+        overflow = exact.exceeds(target.magnitude_bits)
+        exact, overflow = self.pipe.align(
+            exact, (overflow.reg if staged else overflow.wire)(f"{name}_overflow")
+        )
         shape = signed(target.width)
         limit = Mux(exact.value[-1], Const(target.low, shape), Const(target.high, shape))
         return exact.holding(Mux(overflow.value, limit, exact.fitted(target.magnitude_bits).value)), overflow

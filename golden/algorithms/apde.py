@@ -144,7 +144,7 @@ def _refine_predictor(state: _State, normaliser: Normaliser, c: _Constants) -> N
     """One Gauss-Seidel sweep. An inexact predictor costs speed, never stability."""
     b = state.b
     for k in range(1, len(b)):
-        residual = multiply_add(dot(state.gram[k], 0, b, True), normaliser.least_divisor, b[k])
+        residual = multiply_add(dot(state.gram[k], b), normaliser.least_divisor, b[k])
         mantissa, exponent = state.reciprocals[k, 0], state.reciprocals[k, 1]
         change = rescale_wide(multiply_add(0, residual, mantissa), c.solve_shift + exponent)
         b[k] = -clamp(change - b[k], c.predictor_high)
@@ -154,7 +154,7 @@ def _refine_predictor(state: _State, normaliser: Normaliser, c: _Constants) -> N
 def _direction_energy(state: _State, c: _Constants) -> Any:
     total = widen(0)
     for k in range(len(state.b)):
-        total = multiply_add(total, dot(state.gram[k], 0, state.b, True), state.b[k])
+        total = multiply_add(total, dot(state.gram[k], state.b), state.b[k])
     return wide_round(total, 2 * c.predictor_fraction)
 
 
@@ -188,7 +188,7 @@ def _run_fixed(
         reciprocals[0, 0], reciprocals[0, 1] = reciprocal(widen(gram[0, 0] + rho), normaliser)
         _refine_predictor(state, normaliser, c)
 
-        exact = truncate_wide(dot(f, 0, gram[0], True), c.correction_shift)
+        exact = truncate_wide(dot(f, gram[0]), c.correction_shift)
         correction = clamp(exact, c.correction_high)
         e[n], y[n], error, overdriven = filter_sample(w, x[oldest + 1 : newest + 1], correction, d[n], fir)
         clamped |= overdriven or correction != exact
@@ -197,7 +197,7 @@ def _run_fixed(
         flags[_ADAPTED] = not freeze[n] and flags[_RESTING] == 0
         flags[_RESTING] = max(flags[_RESTING] - 1, 0)
         if flags[_ADAPTED]:
-            direction_error = clamp(rescale_wide(dot(b, 0, errors, True), c.predictor_fraction), c.error_high)
+            direction_error = clamp(rescale_wide(dot(b, errors), c.predictor_fraction), c.error_high)
             mantissa, exponent = reciprocal(multiply_add(_direction_energy(state, c), rho, 1), normaliser)
             gain = rescale(step * mantissa, normaliser.gain_shift)
             exact = rescale(direction_error * gain, c.scalar_shift + exponent)
@@ -207,7 +207,7 @@ def _run_fixed(
                 exact = f[k] + rescale_wide(multiply_add(0, scalar, b[k]), c.predictor_fraction)
                 f[k] = clamp(exact, c.scalar_high)
                 clamped |= f[k] != exact
-                change = rescale_wide(multiply_add(0, dot(gram[k], 0, b, True), -scalar), c.carry_shift)
+                change = rescale_wide(multiply_add(0, dot(gram[k], b), -scalar), c.carry_shift)
                 errors[k] = clamp(errors[k] + change, c.error_high)
         saturated[n] |= clamped
 

@@ -46,7 +46,7 @@ class Recursion(ABC):
 
     @abstractmethod
     def run(self, x: Array, d: Array, freeze: Array, e: Array, y: Array, saturated: Array) -> None:
-        """Fill ``e`` and ``y`` for one block, and set ``saturated`` for each sample at which a value clamps."""
+        """Fill ``e`` and ``y`` for one block, and set ``saturated`` at each sample where a value clamps."""
 
     def landed(self) -> Array:
         """Return what ``w`` will be once the updates in flight have landed, and change nothing."""

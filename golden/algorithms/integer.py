@@ -7,7 +7,6 @@ import numpy as np
 from golden.algorithms.base import Array, Recursion
 from golden.algorithms.jit import inline, kernel
 from golden.algorithms.wide import LIMIT, bit_length, floor_shift, multiply_add, narrow, wide_round, widen
-from golden.factors import binade
 from golden.formats import Formats
 from golden.spec import Spec
 
@@ -20,11 +19,12 @@ class Fir(NamedTuple):
     weight_high: int
     update_shift: int
     coefficient_shift: int
+    product_shift: int
     partial_shift: int
     output_shift: int
     leakage: int
     leakage_shift: int
-    wide_sum: bool
+    wide_product: bool
 
 
 class Normaliser(NamedTuple):
@@ -47,20 +47,17 @@ class FixedRecursion(Recursion):
             weight_high=f.weight.high - f.weight_offset,
             update_shift=f.scalar.fraction + f.direction.fraction - f.weight.fraction,
             coefficient_shift=f.weight.fraction - f.coefficient.fraction,
-            partial_shift=f.coefficient.fraction + f.sample.fraction - f.partial.fraction,
+            product_shift=f.coefficient.fraction + f.sample.fraction - f.product.fraction,
+            partial_shift=f.product.fraction - f.partial.fraction,
             output_shift=f.partial.fraction - f.sample.fraction,
             leakage=f.leakage.code(spec.leakage),
             leakage_shift=f.leakage.fraction,
-            wide_sum=sum_is_wide(f.coefficient.width, f.sample.width, spec.taps),
+            wide_product=f.coefficient.width + f.sample.width > 64,
         )
         self.normaliser = Normaliser(0, 0, 0)
         if spec.kind.normalised:
             gain_shift = f.factor.fraction + f.mantissa.fraction - f.gain.fraction
             self.normaliser = Normaliser(f.reciprocal_bits, f.least_divisor, gain_shift)
-
-
-def sum_is_wide(a_width: int, b_width: int, count: int) -> bool:
-    return a_width + b_width + binade(count) > 64
 
 
 @inline
@@ -89,18 +86,12 @@ def clamp(value: int, high: int) -> int:
 
 
 @inline
-def dot(a: Array, a_shift: int, b: Array, wide: bool) -> Any:
-    """Return the exact sum of ``rescale(a, a_shift) * b``, as a wide integer."""
-    half = (1 << a_shift) >> 1
-    if wide:
-        total = widen(0)
-        for i in range(len(a)):
-            total = multiply_add(total, (a[i] + half) >> a_shift, b[i])
-        return total
-    short_total = 0
+def dot(a: Array, b: Array) -> Any:
+    """Return the exact inner product, as a wide integer."""
+    total = widen(0)
     for i in range(len(a)):
-        short_total += ((a[i] + half) >> a_shift) * b[i]
-    return widen(short_total)
+        total = multiply_add(total, a[i], b[i])
+    return total
 
 
 @kernel
@@ -131,7 +122,15 @@ def filter_sample(w: Array, x: Array, correction: int, d: int, fir: Fir) -> tupl
 
     The error to adapt on is taken before ``y`` is clamped, which pulls an overdriven filter back.
     """
-    partial = truncate_wide(dot(w, fir.coefficient_shift, x, fir.wide_sum), fir.partial_shift)
+    shift, total = fir.coefficient_shift, 0
+    half = (1 << shift) >> 1
+    if fir.wide_product:
+        for i in range(len(w)):
+            total += truncate_wide(multiply_add(0, (w[i] + half) >> shift, x[i]), fir.product_shift)
+    else:
+        for i in range(len(w)):
+            total += (((w[i] + half) >> shift) * x[i]) >> fir.product_shift
+    partial = truncate_wide(widen(total), fir.partial_shift)
     exact = rescale(partial + correction, fir.output_shift)
     y = clamp(exact, fir.sample_high)
     e = clamp(d - y, fir.sample_high)

@@ -7,7 +7,7 @@ keep it bounded. Forgetting pauses while a diagonal element is at ``p_limit`` or
 again from its first value if it shows that it is no longer positive definite.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,11 +23,11 @@ from golden.algorithms.integer import (
     reciprocal,
     rescale,
     rescale_wide,
-    sum_is_wide,
     update_weights,
 )
 from golden.algorithms.jit import inline, kernel
-from golden.algorithms.wide import multiply_add, narrow
+from golden.algorithms.wide import multiply_add, narrow, widen
+from golden.factors import binade
 from golden.spec import Spec
 
 _STATE = np.dtype(
@@ -140,6 +140,15 @@ class _Constants(NamedTuple):
 
 
 @inline
+def _narrow_dot(a: Array, b: Array) -> Any:
+    """As ``dot``, for a sum that fits 64 bits and so vectorises."""
+    total = 0
+    for i in range(len(a)):
+        total += a[i] * b[i]
+    return widen(total)
+
+
+@inline
 def _downdate(q: Array, v: Array, mantissa: int, inflation: int, c: _Constants) -> bool:
     """Return whether an element left its format."""
     outside = 0
@@ -191,10 +200,10 @@ def _run_fixed(
             broken = _downdate(q, v, state.mantissa, inflation if state.forgets else 0, c)
         largest = 0
         for i in range(taps):
-            u[i] = rescale_wide(dot(q[i], 0, g, c.wide_sum), c.product_shift)
+            u[i] = rescale_wide(dot(q[i], g) if c.wide_sum else _narrow_dot(q[i], g), c.product_shift)
             broken |= q[i, i] < 0
             largest = max(largest, q[i, i])
-        power = dot(u, 0, g, True)
+        power = dot(u, g)
         state.restart = broken or (narrow(power) < 0 and not freeze[n])
         state.restarts += state.restart
         state.adapted, state.landed = not (freeze[n] or state.restart), False
@@ -224,7 +233,7 @@ class FixedModel(_Member, FixedRecursion):
             direction_high=f.direction.high,
             scalar_shift=f.sample.fraction + f.gain.fraction - f.scalar.fraction,
             wide_update=f.direction.width > 23 or f.p.width > 44 or downdate_shift < 1,
-            wide_sum=sum_is_wide(f.p.width, f.regressor.width, spec.taps),
+            wide_sum=f.p.width + f.regressor.width + binade(spec.taps) > 64,
         )
 
     def run(self, x: Array, d: Array, freeze: Array, e: Array, y: Array, saturated: Array) -> None:
