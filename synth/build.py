@@ -15,12 +15,13 @@ from golden.spec import RequestError, flag
 from rtl import Core
 from synth import cosim
 from synth.design.correlation import busiest_stretch
+from synth.design.estimate import estimate
 from synth.errors import CheckError
 from synth.export import bundle, check_name
 from synth.export.datasheet import datasheet
 from synth.flow import Implementation, implement
 from synth.flow.implementation import TIMEOUT
-from synth.flow.targets import check_fit
+from synth.flow.targets import Target, check_fit
 from synth.flow.tools import tool_versions
 from synth.measure import describe_erle, measure, warnings_about
 from synth.output import Content, check_destination, is_input, json_text, publish
@@ -33,6 +34,9 @@ _SCENARIO_CLOCKS = 30_000_000
 
 _BENCH_LANE_CLOCKS = 100_000
 """The exported benches run in interpreting simulators, so their vectors are short."""
+
+_HOPELESS = 1.5
+"""A core estimated at this many times the chip is refused without the minutes that synthesis would take."""
 
 _CLOCK_SPREAD = 1.05
 """A core with more lanes may route this much faster, so none within it is passed over untried."""
@@ -48,16 +52,16 @@ def build(request: Request) -> dict[str, Any]:
     """Write the files of ``build`` and return its ``report.json``. On failure nothing is written."""
     _check(request)
     print(request.describe_filter(), flush=True)
-    core = request.core()
+    core, timeout = request.core(), request.given.get("timeout", TIMEOUT)
     while True:
-        check_fit({"dsp": core.multipliers} if request.target.dsp != "portable" else {}, request.target)
+        _check_size(core, request.target)
         files, verification = _export(request, core), _verify(request, core)
         implementation = implement(
             str(files[f"{request.name}.v"]),
             request.name,
             request.target,
             seed=request.given.get("place_seed", 1),
-            timeout=request.given.get("timeout", TIMEOUT),
+            timeout=timeout,
         )
         if (faster := _faster_core(request, core, implementation.fmax_mhz)) is None:
             break
@@ -68,7 +72,7 @@ def build(request: Request) -> dict[str, Any]:
         from synth.board import build_bitstream
 
         bitstream, report["board"] = build_bitstream(
-            core.spec, core.lanes, request.name, request.given["board"]
+            core.spec, core.lanes, request.name, request.given["board"], timeout=timeout
         )
         files |= bitstream
     files |= _spec_file(request, core)
@@ -108,12 +112,25 @@ def _check(request: Request) -> None:
             f"{given['algorithm']} has only a float model, which `simulate` runs; "
             f"the cores are {', '.join(HARDWARE)}"
         )
-    if "place_seed" in given and not target.timed and not request.source:
+    if "place_seed" in request.typed and not target.timed:
         raise RequestError(f"--place-seed does not apply to --target {target.name}, which is not routed")
-    if "timeout" in given and not target.synthesis and not request.source:
+    if "timeout" in request.typed and not target.synthesis:
         raise RequestError("--timeout does not apply to --target none, which is not synthesised")
     names = [f"{request.name}.v", f"{request.name}.vhd", "report.json", "report.md", _spec_name(request)]
     check_destination(request.out, names, inputs=request.inputs)
+
+
+def _check_size(core: Core, target: Target) -> None:
+    if not target.capacity:
+        return
+    check_fit({"dsp": core.multipliers} if target.dsp != "portable" else {}, target)
+    expected = estimate(core, target)
+    try:
+        check_fit(
+            {k: count for k, count in expected.items() if count > _HOPELESS * target.capacity[k]}, target
+        )
+    except CheckError as error:
+        raise CheckError(f"by an estimate made before synthesis, {error}") from None
 
 
 def _spec_name(request: Request) -> str:
@@ -216,7 +233,8 @@ def _report(
     notes = list(implementation.notes)
     if rate and not fmax_mhz and "lanes" not in request.given:
         notes.append(f"This target is not timed, so the lanes were chosen for {UNTIMED_CLOCK_MHZ:g} MHz.")
-        note(notes[-1])
+        if core.lanes > 1:
+            note(notes[-1])
     return {
         "name": request.name,
         "spec": spec.options(),

@@ -26,7 +26,7 @@ def draw(
     for sheet, _ in sheets.values():
         # Fixed margins halve the time to draw, which is much of a small run.
         sheet.set_layout_engine(None)
-        sheet.subplots_adjust(left=0.11, right=0.96, bottom=0.13, top=0.91)
+        sheet.subplots_adjust(left=0.11, right=0.96, bottom=0.13, top=0.86)
     learning, erle, weights = (axes for _, axes in sheets.values())
     if ensemble:
         _ensemble_curve(learning, ensemble, trace.edges, sample_rate or 1)
@@ -37,8 +37,9 @@ def draw(
     for axes in (learning, erle):
         axes.set(xlabel="time (s)" if sample_rate else "sample", xlim=(0, time[-1]))
     for axes in (learning, erle, weights):
-        axes.set_title(f"{axes.get_title('left')}: {title}")
-        axes.legend(loc="best")
+        axes.set_title(f"{axes.get_title('left')}: {title}", y=1.07)
+        # Above the axes, where it can hide no data and its markers cannot be taken for any.
+        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, borderpad=0, borderaxespad=0.2)
     return {f"{name}.png": plots.png(sheet) for name, (sheet, _) in sheets.items()}
 
 
@@ -87,8 +88,8 @@ def _weights(axes: Any, trace: Trace, recording: Recording) -> None:
     few = len(weights) <= _MOST_STEMS
     if few:
         axes.vlines(taps, 0, weights, linewidth=0.8)
-    axes.plot(taps, weights, "." if few else "-", linewidth=0.8, label="w")
+    axes.plot(taps, weights, "." if few else "-", linewidth=0.8, label="w (filter)")
     if recording.plant_path is not None:
         style = {"marker": "o", "linestyle": "", "fillstyle": "none"} if few else {"linewidth": 0.5}
-        axes.plot(taps, recording.plant_path[-1], label="plant", zorder=1.5, **style)
+        axes.plot(taps, recording.plant_path[-1], label="h (plant)", zorder=1.5, **style)
     axes.set(title="Final weights", xlabel="tap", ylabel="weight")

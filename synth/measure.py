@@ -112,6 +112,9 @@ def warnings_about(trace: Trace, spec: Spec, recording: Recording, engine: str =
             f"with --weight-width {spec.weight_width} small updates round to zero and adaptation can stall; "
             f"this tuning needs --weight-width {spec.needed_weight_width}"
         )
+    for name, signal in (("x", recording.x), ("d", recording.d)):
+        if not signal.any():
+            found.append(f"{name} is zero throughout, so nothing adapts; check the file and its column")
     if trace.diverged:
         remedy = "a smaller --step" if spec.step else "a --forgetting nearer 1 or a larger --regularization"
         found.append(f"the filter diverged; use {remedy}, or leave the tuning to the defaults")

@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
@@ -56,8 +57,8 @@ class Option:
     def parsed(self, text: str) -> Any:
         """Return a value that was typed on the command line."""
         try:
-            value = self.kind(text)
-        except ValueError:
+            value = _number(text) if self.kind is float else self.kind(text)
+        except (ValueError, ArithmeticError):
             value = text
         return self.checked(value)
 
@@ -67,6 +68,14 @@ class Option:
         noun = {int: "a whole number", float: "a number", bool: "true or false", str: "some text"}[self.kind]
         span = " from {:.10g} to {:.10g}".format(*self.limits) if self.limits else ""
         return noun + span + (" or auto" if self.auto else "")
+
+
+def _number(text: str) -> float:
+    """Read a number as engineers write a step: 0.0078125, 1/128 or 2^-7."""
+    if power := re.fullmatch(r"2(?:\^|\*\*)([-+]?\d+)", text):
+        return 2.0 ** int(power[1])
+    numerator, slash, denominator = text.partition("/")
+    return float(numerator) / float(denominator) if slash else float(text)
 
 
 _RUNNING = ("build", "simulate", "design")
@@ -80,7 +89,7 @@ FILTER = (
     Option("data_width", int, "BITS", "bits of a sample; default 16", sweeps=True),
     Option("weight_width", int, "BITS", "bits of a stored weight", sweeps=True),
     Option("coefficient_width", int, "BITS", "bits of the part of a weight that filters", sweeps=True),
-    Option("step", float, "MU", "step size, as in w += step e x"),
+    Option("step", float, "MU", "step size, as in w += step e x; also as 1/128 or 2^-7"),
     Option("threshold", float, "T", "clipping level, in full-scale units"),
     Option("forgetting", float, "LAMBDA", "forgetting factor of rls and crls"),
     Option("gain", float, "GAMMA", "gain of crls"),
@@ -100,7 +109,7 @@ GROUPS = {
     "signals": (
         Option("x", str, "FILE", "the reference: WAV, CSV or NPY; FILE:2 or FILE:name picks a column",
                _READING),
-        Option("d", str, "FILE", "the desired signal, likewise", _RUNNING),
+        Option("d", str, "FILE", "the desired signal, likewise", _READING),
         Option("scale", float, "VALUE", "full scale in CSV and NPY data", _READING, (1e-100, 1e100)),
         Option("scenario", str, "NAME", "built-in signals in place of files: white (the default), ar, arma, "
                "sparse or drift"),
@@ -170,7 +179,7 @@ def parse(arguments: Sequence[str]) -> tuple[str, str | None, dict[str, Any]]:
 
 def unknown_option(word: str, command: str) -> str:
     if not word.startswith("-"):
-        return f"unexpected argument {word!r}: only SPEC.toml goes without an option's name"
+        return f"unexpected argument {word!r}: only SPEC.toml stands alone; recordings follow --x and --d"
     for option in OPTIONS.values():
         if flag(option.name) == word:
             return f"{word} does not apply to {command}; it is for {', '.join(option.commands)}"

@@ -75,6 +75,8 @@ def publish(
             changed = [name for name in fresh if not _holds(out / name, fresh[name])]
             check_destination(out, changed, inputs=inputs)
             _swap(out, fresh, inputs, command)
+        except OSError as error:
+            raise OSError(f"cannot write to {out}, which is left as it was: {error}") from error
         finally:
             shutil.rmtree(staging, ignore_errors=True)
 
@@ -101,6 +103,8 @@ def _swap(out: Path, fresh: Manifest, inputs: Collection[Path], command: str) ->
     moves += [(out / MANIFEST, old / MANIFEST)] if (out / MANIFEST).exists() else []
     moves += [(new / name, out / name) for name in (MANIFEST, *arriving)]
     _move_all(moves)
+    if removed := [name for name in sorted(leaving) if name not in fresh and name not in backups]:
+        note(f"Removed what the previous {command} left in {out}: {', '.join(removed)}")
     for name, backup in backups.items():
         note(f"{out / name} had been edited; that version is now {backup.name}")
 

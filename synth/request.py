@@ -1,3 +1,4 @@
+# amaranth: UnusedElaboratable=no
 """What the user asked for, and what follows from it: the signals, the Spec and the core."""
 
 import bisect
@@ -43,12 +44,15 @@ class Request:
         *,
         source: Path | None = None,
         chosen: Collection[str] = (),
+        typed: Collection[str] | None = None,
     ) -> None:
         if unknown := [name for name in given if name not in options.OPTIONS]:
             raise RequestError(options.unknown_option(flag(unknown[0]), command))
         self.given = {name: value for name, value in given.items() if value is not None}
         self.command = command
         self.source = source
+        # One SPEC.toml serves every command, so only a typed option is refused for having no effect.
+        self.typed = set(self.given if typed is None else typed)
         self._stored_choices = set(chosen)
         self._check_signal_options()
 
@@ -62,11 +66,17 @@ class Request:
         if spec_path is None:
             return cls(typed, command)
         stored, chosen = specfile.load(Path(spec_path), command)
-        files = [typed.get(role, stored.get(role)) for role in "xd"]
-        if "x" in typed and all(signals.is_audio(file) for file in files if file):
-            stored.pop("scale", None)
         given, chosen = specfile.override(stored, chosen, typed)
-        return cls(given, command, source=Path(spec_path), chosen=chosen)
+        for role in "xd":
+            if role in given and role not in typed and not signals.split_source(given[role])[0].exists():
+                raise RequestError(
+                    f"{spec_path} names the recording {given[role]}, which does not exist; give --x and --d, "
+                    f"or --scenario {DEFAULT_SCENARIO} to run the same filter without recordings"
+                )
+        files = [given[role] for role in "xd" if role in given]
+        if "x" in typed and "scale" not in typed and all(map(signals.is_audio, files)):
+            given.pop("scale", None)
+        return cls(given, command, source=Path(spec_path), chosen=chosen, typed=typed)
 
     @property
     def name(self) -> str:
@@ -217,7 +227,7 @@ class Request:
 
     def _check_signal_options(self) -> None:
         given = self.given
-        if self.command != "predict" and ("x" in given) != ("d" in given):
+        if ("x" in given) != ("d" in given) and (self.command != "predict" or "d" in given):
             raise RequestError("--x and --d go together: give both files, or neither to run a scenario")
         if "x" in given:
             for name in ("scenario", "samples", "seed", "runs", "input_rms"):

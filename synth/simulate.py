@@ -9,7 +9,7 @@ import numpy as np
 
 import golden
 from golden.formats import Formats
-from golden.spec import RequestError
+from golden.spec import RequestError, flag
 from synth import signals
 from synth.measure import Process, Trace, decibels, describe_erle, measure, warnings_about
 from synth.output import Content, check_destination, json_text, publish
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from synth.ensemble import Ensemble
 
 _HARDWARE_OPTIONS = {"lanes", "target", "control"}
+_WIDTHS = {"data_width", "weight_width", "coefficient_width"}
 
 
 def run(request: Request) -> int:
@@ -47,13 +48,13 @@ def simulate(request: Request) -> dict[str, Any]:
     spec, recording = request.spec, request.recording
     model = golden.Filter(spec, "float" if engine == "float" else "fixed")
     wants_core = engine == "rtl" or (spec.kind.hardware and _HARDWARE_OPTIONS & request.given.keys())
-    if not spec.kind.hardware and not request.source and _HARDWARE_OPTIONS & request.given.keys():
-        raise RequestError(f"{spec.algorithm} has no core, so --lanes, --target and --control do not apply")
+    if not spec.kind.hardware and (idle := sorted((_HARDWARE_OPTIONS | _WIDTHS) & request.typed)):
+        raise RequestError(f"{spec.algorithm} has only a float model, so {flag(idle[0])} does not apply")
     core = request.core() if wants_core else None
     names = [f"{signal}.{'wav' if recording.is_audio else 'csv'}" for signal in "ey"]
     check_destination(request.out, [*names, "weights.csv", "summary.json"], inputs=request.inputs)
     print(request.describe_filter(), flush=True)
-    if engine == "float" and not request.source and any(name.endswith("_width") for name in request.given):
+    if engine == "float" and _WIDTHS & request.typed:
         note("The float engine does not round, so the widths take effect only with --engine fixed or rtl")
 
     summary: dict[str, Any] = {"spec": spec.options(), "engine": engine}
@@ -126,14 +127,16 @@ def _ensemble(request: Request, engine: str) -> "Ensemble | None":
         return None
     from synth.ensemble import run_ensemble
 
-    with step(f"Averaging {given['runs']} runs"):
+    with step(f"Averaging {given['runs']} runs") as advance:
         ensemble = run_ensemble(
-            request.spec,
+            # A scenario's plant lies behind the bulk delay, so the delay only shifts a run.
+            dataclasses.replace(request.spec, x_delay=0),
             request.scenario,
             runs=given["runs"],
             samples=given.get("samples"),
             seed=given.get("seed", 0),
             engine=engine,
+            advance=advance,
         )
     for remark in ensemble.notes:
         note(remark)

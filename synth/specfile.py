@@ -27,7 +27,7 @@ _DISPLACES = {
     "x": ("scenario", "samples", "seed", "input_rms", "runs"),
     "d": ("scenario", "samples", "seed", "runs"),
     "scenario": ("x", "d", "scale", "input_rms"),
-    "input_rms": ("x", "scale", "scenario"),
+    "input_rms": ("x", "d", "scale", "scenario"),
     "lanes": ("sample_rate",),
     "sample_rate": ("lanes",),
     "delay": ("lookahead",),
@@ -64,8 +64,8 @@ def load(path: Path, command: str) -> tuple[dict[str, Any], set[str]]:
     """
     document = _read(path)
     version = document.pop("format", FORMAT)
-    if version != FORMAT:
-        raise RequestError(f"{path} is in format {version!r}; this release reads format {FORMAT}")
+    if type(version) is not int or version != FORMAT:
+        raise RequestError(f"{path} has format = {version!r}; this release reads format = {FORMAT}")
     defaults = document.pop("chosen", {})
     if not isinstance(defaults, dict) or defaults.keys() - set(FILTER_NAMES):
         raise RequestError(f"{path}: chosen must be a table of filter options; it can be deleted")
@@ -128,6 +128,8 @@ def _read(path: Path) -> dict[str, Any]:
     except OSError as error:
         raise RequestError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
-        raise RequestError(f"{path} is not UTF-8 text, as a SPEC.toml must be") from None
+        raise RequestError(
+            f"{path} is not UTF-8 text, as a SPEC.toml must be; recordings follow --x and --d"
+        ) from None
     except tomllib.TOMLDecodeError as error:
         raise RequestError(f"{path} is not valid TOML: {error}") from None

@@ -107,7 +107,10 @@ class _Table:
         with self._open() as file:
             head = list(itertools.islice(file, _HEAD_LINES))
             if "\0" in "".join(head):
-                raise RequestError(f"{path} is not a WAV file, an NPY file or a table in UTF-8 text")
+                raise RequestError(
+                    f"{path} is not WAV, NPY or a table in UTF-8; save a workbook, an archive or "
+                    "UTF-16 text as CSV in UTF-8"
+                )
             spread = list(itertools.islice(file, 0, None, path.stat().st_size // _BYTES_A_SAMPLED_LINE + 1))
         lines = [line.strip("\n") for line in head + spread if not (_is_blank(line) or _is_comment(line))]
         body = [line for line in lines if re.search(r"\d", line)]
@@ -189,7 +192,7 @@ class _Table:
             if not (_is_comment(line) or has_text or is_counted) and any(values):
                 if doubtful is not None:
                     raise self._mixed_row(doubtful + 1, head[doubtful])
-                if headings and re.search(r"\d[.,]\d", title := " ".join(headings[-1])):
+                if headings and re.search(r"\d\W\d", title := " ".join(headings[-1])):
                     note(f"{self.path}: {title!r} is read as a header; the samples start at line {index + 1}")
                 return index, headings[::-1]
             if not _is_comment(line):
@@ -218,6 +221,7 @@ class _Table:
         decimal = self._decimal_mark([row[column] for row in self.rows])
         values, line_number = array("d"), 0
         last: tuple[int, list[str]] = (0, [])
+        first_gap = 0
 
         def data_lines(file: TextIO) -> Iterator[str]:
             nonlocal line_number
@@ -236,9 +240,14 @@ class _Table:
                 if not math.isfinite(value):
                     value = self._number(row[column].strip(), decimal, line_number, column)
                 values.append(value)
+                if line_number > last[0] + 1 and last[0] and not first_gap:
+                    first_gap = last[0] + 1
                 last = line_number, row
         if any(_is_text(last[1][index].strip()) for index in self.numeric):
             raise self._mixed_row(last[0], self.delimiter.join(last[1]))
+        if first_gap and self.width == 1:
+            # With one column, an empty row may be a lost sample, which shifts x against d.
+            note(f"{self.path}: lines without a sample are skipped, the first at line {first_gap}")
         return values
 
     def _fitted(self, row: list[str], line_number: int) -> list[str]:
