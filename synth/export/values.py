@@ -210,6 +210,7 @@ def _label_after(source: Source, owner: str, owner_is_signed: bool) -> Label:
         return Label(f"{owner}_reg", owner_is_signed)
     kind = source.gate.operator
     noun = _NOUNS.get(kind, "term" if len(source.bits) > 1 else "flag")
+    noun = "next" if owner.endswith(noun) else noun
     return Label(f"{owner}_{noun}", owner_is_signed if kind == "mux" else source.gate.signed)
 
 

@@ -1,9 +1,7 @@
 """Print the netlist as Verilog-2005, with every width exact."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
-from rtl.dsp import PRIMITIVES
 from synth.export.layout import indented, listed, paragraphs, wrapped
 from synth.export.netlist import (
     COMPARISONS,
@@ -11,7 +9,6 @@ from synth.export.netlist import (
     Choice,
     Concat,
     Const,
-    DspBlock,
     Extend,
     If,
     Instance,
@@ -27,6 +24,7 @@ from synth.export.netlist import (
     Word,
     may_miss,
 )
+from synth.export.primitives import yosys_form
 
 _INFIX = {
     "add": "+", "sub": "-", "mul": "*", "and": "&", "or": "|", "xor": "^", "shl": "<<", "shr": ">>",
@@ -57,7 +55,7 @@ def _module(module: Module) -> list[str]:
     ]
     lines = paragraphs(body)
     if module.dsp:
-        lines = ["`ifdef YOSYS", *_primitive(module.dsp), "`else", *lines, "`endif"]
+        lines = ["`ifdef YOSYS", *yosys_form(module.dsp), "`else", *lines, "`endif"]
     driven = [_assign(assign) for assign in module.assigns if assign.target in outputs]
     inside = indented(paragraphs([lines, driven]))
     return [f"module {module.name} (", *indented(listed(ports)), ");", *inside, "endmodule"]
@@ -94,20 +92,20 @@ def _memory(memory: Memory) -> list[str]:
         )
         return [*lines, "initial begin", *indented(words), "end"]
     first, index = f"{name}__first", f"{name}__index"
+
+    def clear(start: int | str, test: str) -> list[str]:
+        loop = f"initial for ({index} = {start}; {test}; {index} = {index} + 1)"
+        return [f"integer {index};", loop, f"  {name}[{index}] = {zero};"]
+
     if memory.depth <= _WORDS_A_LOOP:
-        loop = f"initial for ({index} = 0; {index} < {memory.depth}; {index} = {index} + 1) {name}[{index}] = {zero};"
-        return [*lines, f"integer {index};", loop]
-    within = f"{index} < {first} + {_WORDS_A_LOOP} && {index} < {memory.depth}"
-    return [
-        *lines,
-        f"genvar {first};",
-        "generate",
-        f"  for ({first} = 0; {first} < {memory.depth}; {first} = {first} + {_WORDS_A_LOOP}) begin : {name}__clear",
-        f"    integer {index};",
-        f"    initial for ({index} = {first}; {within}; {index} = {index} + 1) {name}[{index}] = {zero};",
-        "  end",
-        "endgenerate",
+        return [*lines, *clear(0, f"{index} < {memory.depth}")]
+    stretches = [
+        f"for ({first} = 0; {first} < {memory.depth}; {first} = {first} + {_WORDS_A_LOOP})",
+        f"begin : {name}__clear",
+        *indented(clear(first, f"{index} < {first} + {_WORDS_A_LOOP} && {index} < {memory.depth}")),
+        "end",
     ]
+    return [*lines, f"genvar {first};", "generate", *indented(stretches), "endgenerate"]
 
 
 def _assign(assign: Assign) -> str:
@@ -124,34 +122,6 @@ def _past_the_end(word: Word) -> str:
 def _instance(instance: Instance) -> list[str]:
     pins = [f".{port.net.name}({_text(value)})" for port, value in instance.connections]
     return [f"{instance.module} {instance.name} (", *indented(listed(pins)), ");"]
-
-
-def _primitive(block: DspBlock) -> list[str]:
-    primitive = PRIMITIVES[block.family]
-    nets = (block.a, block.b, block.product)
-    a, b, p = ([f"{net.name}[{index}]" for index in range(net.width)] for net in nets)
-    buses = {tuple(bits): net.name for bits, net in zip((a, b, p), nets, strict=True)}
-
-    def signal(value: Any) -> str:
-        if isinstance(value, list | tuple):
-            if set(value) == {0}:
-                return f"{len(value)}'d0"
-            return buses.get(tuple(value)) or f"{{{', '.join(map(signal, reversed(value)))}}}"
-        return f"1'b{value}" if isinstance(value, int) else str(value)
-
-    settings = [
-        f'.{k}("{v}")' if isinstance(v, str) else f".{k}({v})" for k, v in primitive.parameters.items()
-    ]
-    pins = [f".{pin}({signal(value)})" for pin, value in primitive.connect(block.clock.name, a, b, p).items()]
-    return [
-        "// Yosys does not move registers into a DSP block. Every other tool reads the equivalent below.",
-        f"wire {_declared(block.product)};",
-        f"{primitive.cell} #(",
-        *indented(listed(settings)),
-        ") u_block (",
-        *indented([", ".join(pins)]),
-        ");",
-    ]
 
 
 def _process(process: Process) -> list[str]:
@@ -199,7 +169,7 @@ def _text(value: Value) -> str:
             rest = _text(otherwise) if isinstance(otherwise, Choice) else _operand(otherwise)
             return f"{_operand(condition)} ? {_operand(then)} : {rest}"
         case Word(memory, address):
-            # An index is an integer expression, in which a sum would not wrap and a signed net would go negative.
+            # An index is an integer expression: a sum would not wrap, and a signed net would go negative.
             plain = isinstance(address, Slice | Const | Concat | Extend) or _is_unsigned_net(address)
             return f"{memory.name}[{_text(address) if plain else f'{{{_text(address)}}}'}]"
         case Operation():

@@ -1,6 +1,7 @@
 """Print the netlist as VHDL that analyses as -93 and -2008.
 
-A single bit is ``std_logic``. Wider nets are ``signed`` or ``unsigned``, but ``std_logic_vector`` on the core's ports.
+A single bit is ``std_logic``. Wider nets are ``signed`` or ``unsigned``, but ``std_logic_vector`` on the
+core's ports.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -52,6 +53,10 @@ def print_vhdl(modules: Sequence[Module], header: str) -> str:
 
 def _numeric(signed: bool) -> Kind:
     return "signed" if signed else "unsigned"
+
+
+def _object_class(memory: Memory) -> str:
+    return "signal" if memory.writable else "constant"
 
 
 class _Entity:
@@ -120,15 +125,16 @@ class _Entity:
             for i, word in enumerate(memory.contents)
         )
         contents = ", ".join(words) or "others => (others => '0')"
+        word = f"unsigned({memory.width - 1} downto 0)"
         return [
-            f"type {memory.type_name} is array (0 to {memory.depth - 1}) of unsigned({memory.width - 1} downto 0);",
-            f"{'signal' if memory.writable else 'constant'} {memory.name} : {memory.type_name} := ({contents});",
+            f"type {memory.type_name} is array (0 to {memory.depth - 1}) of {word};",
+            f"{_object_class(memory)} {memory.name} : {memory.type_name} := ({contents});",
         ]
 
     def _attributes(self) -> list[str]:
         uses = [("keep", f"{r.net.name} : signal", "true") for r in self._module.registers if r.keep]
         uses += [
-            (key, f"{memory.name} : {'signal' if memory.writable else 'constant'}", value)
+            (key, f"{memory.name} : {_object_class(memory)}", value)
             for memory in self._module.memories
             for key, value in memory.attributes
         ]
