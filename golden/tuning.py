@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from golden.spec import LIMITS, RequestError, Spec, algorithm_named
-from golden.theory import clipper, lms, moments, passages, rls, sign_error
+from golden.theory import clipper, lms, moments, passages, rls, runaway, sign_error, stability
 from golden.theory.conditions import NOMINAL_INPUT_RMS
 
 MISADJUSTMENT = 0.1
@@ -16,12 +16,15 @@ MISADJUSTMENT = 0.1
 
 STABILITY_MARGIN = 2.0
 
-_SIGN_ERROR_NOISE = 0.02
-"""A sign-error step suits one noise level, which is unknown: assume this share of d, 34 dB under it."""
+_SIGN_ERROR_NOISE = 0.015
+"""A sign-error step suits one noise level, which is unknown: assume this share of d, 36 dB under it."""
+
+_DELTAS = (clipper.BEST_DELTA, 0.8, 0.45, 1.0, 0.3, 1.2, 0.15)
+"""Thresholds over the input's rms, best first."""
 
 _LEAST_NOISE_SHARE = 0.01
 _PARTIAL_UPDATE = 4
-_STAND_IN = 1
+_LEAST_GAIN = LIMITS["gain"][0]
 
 
 def tune(
@@ -42,7 +45,7 @@ def tune(
     kind = algorithm_named(given.get("algorithm", Spec.algorithm))
     missing = [name for name in _RULES if name in kind.tuning and name not in given]
     # Stand-ins let Spec check and realise what was given before any rule relies on it.
-    draft = Spec(**dict.fromkeys(missing, _STAND_IN), **given)
+    draft = Spec(**{name: _LEAST_GAIN if name == "gain" else 1 for name in missing} | given)
     if not missing:
         return draft
     signals = _Signals(draft, x, d, input_rms or NOMINAL_INPUT_RMS)
@@ -67,11 +70,15 @@ class _Signals:
 
     def __init__(self, spec: Spec, x: ArrayLike | None, d: ArrayLike | None, assumed_rms: float) -> None:
         self.x, self.d = _checked("x", x), _checked("d", d)
-        self.input_rms = _level(spec, self.x, assumed_rms)
+        self.active_rms = self.input_rms = _level(spec, self.x, assumed_rms)
+        if self.x is not None:
+            # Tuned to the loud passages alone, the threshold would stop adaptation in the quiet ones.
+            quietest = passages.quietest_steady_rms(self.x, without_dc=spec.dc_block)
+            self.input_rms = min(self.active_rms, quietest / clipper.BEST_DELTA)
 
     def ceiling(self, spec: Spec) -> float:
         """Return the largest step that keeps the margin on every passage."""
-        return math.inf if self.x is None else passages.max_step(spec, self.x) / STABILITY_MARGIN
+        return math.inf if self.x is None else stability.max_step(spec, self.x) / STABILITY_MARGIN
 
 
 def _checked(name: str, values: ArrayLike | None) -> np.ndarray | None:
@@ -94,43 +101,67 @@ def _rounded(value: float) -> float:
 
 
 def _threshold(spec: Spec, signals: _Signals) -> float:
-    return _rounded(clipper.BEST_DELTA * signals.input_rms)
+    levels = [_rounded(delta * signals.input_rms) for delta in _DELTAS]
+    x = signals.x
+    if x is None or not runaway.threatens(dataclasses.replace(spec, threshold=levels[0]), x):
+        return levels[0]
+    # Whether a periodic input makes a mode grow depends on where its waveform is cut.
+    trials = [dataclasses.replace(spec, threshold=level) for level in levels if level < np.abs(x).max()]
+    safe = [trial for trial in trials if not runaway.threatens(trial, x)]
+    return (safe[0] if safe else max(trials, key=lambda t: runaway.modes(t, x).max_step())).threshold or 0.0
 
 
 def _step(spec: Spec, signals: _Signals) -> float:
-    direction = moments.of_spec(spec, signals.input_rms)
+    # A heavy regularisation slows the mean update, but a loud passage meets the whole step.
+    light = _divisor(spec, signals.input_rms * math.sqrt(_LEAST_NOISE_SHARE))
+    lightened = dataclasses.replace(
+        spec, regularization=spec.regularization and min(spec.regularization, light)
+    )
+    direction = moments.of_spec(lightened, signals.input_rms)
     if spec.kind.signed_error:
         return cheap_factor(_sign_error_step(spec, signals, direction))
     # Affine projection takes each noise sample in once for every vector that it spans.
     reuse = (spec.order or 0) + 1 if spec.algorithm == "ap" else 1
     wanted = lms.step_for_misadjustment(direction, MISADJUSTMENT / reuse, spec.delay)
     ceiling = min(lms.safe_step(direction, spec.delay) / STABILITY_MARGIN, signals.ceiling(spec))
-    # Regularisation slows the mean update, but a loud passage meets the whole step.
-    return cheap_factor(wanted, min(ceiling, 0.5) if spec.kind.normalised else ceiling)
+    return cheap_factor(wanted, ceiling)
 
 
 def _sign_error_step(spec: Spec, signals: _Signals, direction: moments.Moments) -> float:
-    desired_rms = _level(spec, signals.d, signals.input_rms)
-    step = sign_error.step_for_misadjustment(direction, MISADJUSTMENT, _SIGN_ERROR_NOISE * desired_rms)
+    desired_rms = _level(spec, signals.d, signals.active_rms) * signals.input_rms / signals.active_rms
+    # Where d is the weaker signal, its noise is seldom weaker in proportion.
+    noise_rms = _SIGN_ERROR_NOISE * np.clip(signals.input_rms, desired_rms, 2 * desired_rms)
+    step = sign_error.step_for_misadjustment(direction, MISADJUSTMENT, noise_rms)
     if signals.x is not None:
         # The error falls by a fixed amount a sample: hurry, within limits, to arrive early in the recording.
         arriving = 8 * desired_rms / (sign_error.MEAN_MAGNITUDE * direction.pull * max(len(signals.x), 1))
-        step = np.clip(arriving, step, 4 * step)
+        step = np.clip(arriving, step, 3 * step)
+        # The loop gain is the step over the error's rms, so an error near d's must be far from any bound.
+        bound = passages.max_step(spec, signals.x, gaussian=True)
+        if spec.kind.ternary:
+            bound = min(bound, runaway.modes(spec, signals.x).max_step())
+        step = min(step, bound * _level(spec, signals.d, signals.active_rms) / 6)
     # A delayed sign keeps pushing after the error has changed sign, as if there were more taps.
     return step / (1 + MISADJUSTMENT * spec.delay / spec.taps)
 
 
 def _forgetting(spec: Spec, signals: _Signals) -> float:
     nu = lms.step_for_misadjustment(rls.plain(spec.taps, 1.0), MISADJUSTMENT)
-    return 1 / (1 + cheap_factor(nu, 2.0**-4))
+    gain_is_given = spec.kind.ternary and spec.factor > _LEAST_GAIN
+    ceiling = _clipped_rls_ceiling(spec, signals) / spec.factor if gain_is_given else math.inf
+    return 1 / (1 + cheap_factor(nu, np.clip(ceiling, 2.0**-20, 2.0**-4)))
 
 
 def _gain(spec: Spec, signals: _Signals) -> float:
+    ceiling = _clipped_rls_ceiling(spec, signals) / spec.inflation if spec.inflation else math.inf
+    return cheap_factor(rls.matched_gain(signals.input_rms, _design_delta(spec, signals)), ceiling)
+
+
+def _clipped_rls_ceiling(spec: Spec, signals: _Signals) -> float:
+    """Return the largest ``gain (1 - forgetting)`` that keeps the margin."""
     delta = _design_delta(spec, signals)
-    nu = spec.inflation or 1 / spec.taps
-    bound = lms.max_step(rls.clipped(spec.taps, signals.input_rms, delta)) / nu
-    ceiling = min(bound / STABILITY_MARGIN, signals.ceiling(spec) * clipper.active_share(delta) / nu)
-    return cheap_factor(rls.matched_gain(signals.input_rms, delta), ceiling)
+    bound = lms.max_step(rls.clipped(spec.taps, signals.input_rms, delta))
+    return min(bound / STABILITY_MARGIN, signals.ceiling(spec) * clipper.active_share(delta))
 
 
 def _regularization(spec: Spec, signals: _Signals) -> float:
@@ -142,10 +173,13 @@ def _regularization(spec: Spec, signals: _Signals) -> float:
             if signals.x is None or signals.d is None
             else passages.noise_share(spec, signals.x, signals.d)
         )
-        floor = level * math.sqrt(max(heard, _LEAST_NOISE_SHARE))
-        return _rounded(spec.taps * (floor if spec.kind.ternary else floor**2))
+        floor = max(signals.active_rms * math.sqrt(heard), level * math.sqrt(_LEAST_NOISE_SHARE))
+        if signals.x is not None and spec.taps <= 2 * (spec.order or 0) + spec.kind.ternary:
+            # With no taps to spare the direction often all but vanishes, and its divisor with it.
+            floor = max(level, float(np.abs(signals.x).max(initial=0)) / 2)
+        return _rounded(_divisor(spec, floor))
     if not spec.kind.ternary:
-        return _rounded(max(min(level, NOMINAL_INPUT_RMS) ** 2, 1e-8))
+        return _rounded(max(min(level, NOMINAL_INPUT_RMS) ** 2, 1e-8, 4 / _widest_p(spec)))
     initial_p = rls.largest_initial_p(spec.taps, level, _design_delta(spec, signals), spec.factor)
     return _rounded(1 / min(initial_p, signals.ceiling(spec) / spec.factor, 1.0))
 
@@ -158,7 +192,18 @@ def _p_limit(spec: Spec, signals: _Signals) -> float:
         return rls.wind_up_limit(nu, _design_delta(spec, signals))
     # P grows until the delay line has filled, and must then be free to follow a quiet or coloured input.
     start_up = 4 * initial_p * min((1 + nu) ** spec.taps, 256)
-    return max(start_up, min(nu * 2**18, nu**2 * 2**27), 16 * nu / signals.input_rms**2)
+    wanted = max(start_up, min(nu * 2**18, nu**2 * 2**27), 16 * nu / signals.input_rms**2)
+    return min(wanted, _widest_p(spec))
+
+
+def _widest_p(spec: Spec) -> float:
+    """Return the largest P that fixed point holds: the longer the memory, the more bits its fraction takes."""
+    return 2.0 ** (50 - 2 * spec.memory_bits)
+
+
+def _divisor(spec: Spec, rms: float) -> float:
+    """Return about what a normalised algorithm divides by on an input of this level."""
+    return spec.taps * (rms if spec.kind.ternary else rms**2)
 
 
 def _design_delta(spec: Spec, signals: _Signals) -> float:

@@ -9,6 +9,9 @@ from golden.theory.conditions import Values
 BEST_DELTA = 0.612
 """Where ``correlation**2 / active_share`` peaks: the best threshold whenever the step is free. Derived."""
 
+TRACKING_THRESHOLD = 0.75
+"""Normalised clipped LMS clips at this share of mean|x|, which holds delta at 0.6."""
+
 _erfc = np.vectorize(math.erfc, otypes=[float])
 
 

@@ -11,11 +11,11 @@ from golden.theory import (
     coloured,
     lms,
     moments,
-    passages,
     projection,
     records,
     rls,
     sign_error,
+    stability,
     thresholds,
 )
 from golden.theory.conditions import Conditions, decibels
@@ -135,7 +135,12 @@ def _examine_record(spec: Spec, conditions: Conditions, result: Forecast) -> tup
     if gaussian and records.flatness(covariance) > _WHITE_FLATNESS - 2 * len(covariance) / len(record):
         return None, math.inf
     result.white = False
-    return rows, passages.max_step(spec, record, gaussian=gaussian)
+    if not gaussian and (warning := stability.runaway_warning(spec, record)):
+        result.limits.append(warning)
+        result.stable = False
+    if spec.kind.signed_error or spec.kind.family == "apde" or spec.algorithm == "rls":
+        return rows, math.inf
+    return rows, stability.max_step(spec, record, gaussian=gaussian)
 
 
 def _moments(spec: Spec, input_rms: float) -> Moments:
@@ -215,8 +220,8 @@ def _check_step(spec: Spec, step: float, bound: float, white_bound: float, resul
     recursive = spec.kind.family == "rls"
     name, share = ("1 - forgetting", rls.VALID_SHARE) if recursive else ("the step", lms.VALID_SHARE)
     if spec.algorithm != "rls":
-        result.max_step, result.stable = bound, step < bound
-    if not result.stable:
+        result.max_step, result.stable = bound, result.stable and step < bound
+    if step >= (result.max_step or math.inf):
         certain = result.white and not recursive
         outcome = (
             "so the filter diverges" if certain else "the largest that is known to be stable on this input"

@@ -79,7 +79,7 @@ def relative_threshold(spec: Spec, input_rms: float) -> float:
     if spec.kind.direction == "sign":
         return 0.0
     if spec.threshold is None:
-        return 0.75 * math.sqrt(2 / math.pi)  # The threshold follows 0.75 mean|x|.
+        return clipper.TRACKING_THRESHOLD * math.sqrt(2 / math.pi)
     # Nothing Gaussian passes a higher threshold, and the moments would underflow.
     return min(spec.threshold / input_rms, 8.0)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from golden.spec import Spec
+from golden.theory import clipper
 
 _CHUNK = 1 << 18
 _SHORTEST_PASSAGE = 256
@@ -12,21 +13,33 @@ _PAUSE = 0.01
 """A passage whose power is under this share of the mean is a pause."""
 
 _QUIET = 0.25
+_STEADY_PASSAGES = 32
 _CLIPPING_ALLOWANCE = {"lms": 3.0, "rls": 2.0}
 """A clipped update points away from the input, so on real signals it can diverge this much sooner."""
 
 
 def active_rms(signal: np.ndarray, *, without_dc: bool = False) -> float:
     """Return the rms outside pauses, so that long silences do not dilute it."""
-    powers = _powers(signal, max(1, min(_SHORTEST_PASSAGE, len(signal))), without_dc)
-    return float(np.sqrt(powers[powers > _PAUSE * powers.mean()].mean())) if powers.any() else 0.0
+    # A length that nearly divides the signal's, so that the end of a short one counts too.
+    length = len(signal) // (len(signal) // _SHORTEST_PASSAGE + 1)
+    levels = powers(signal, max(length, 1), without_dc)
+    return float(np.sqrt(levels[levels > _PAUSE * levels.mean()].mean())) if levels.any() else 0.0
+
+
+def quietest_steady_rms(signal: np.ndarray, *, without_dc: bool = False) -> float:
+    """Return the rms of the quietest long stretch of even level that is not a pause, or infinity."""
+    levels = powers(signal, _SHORTEST_PASSAGE, without_dc)
+    stretches = levels[: len(levels) // _STEADY_PASSAGES * _STEADY_PASSAGES].reshape(-1, _STEADY_PASSAGES)
+    least, most = stretches.min(axis=1), stretches.max(axis=1)
+    steady = (least > _QUIET * most) & (least > _PAUSE * levels.sum() / max(len(levels), 1))
+    return float(np.sqrt(stretches[steady].mean(axis=1).min(initial=np.inf)))
 
 
 def noise_share(spec: Spec, x: np.ndarray, d: np.ndarray) -> float:
     """Return the share of d's power that stays when x falls quiet, or 0 if x hardly ever does."""
     d = d[spec.x_delay :]
     samples, length = min(len(x), len(d)), max(spec.taps, 16)
-    heard, wanted = (_powers(signal[:samples], length, spec.dc_block) for signal in (x, d))
+    heard, wanted = (powers(signal[:samples], length, spec.dc_block) for signal in (x, d))
     # An echo reaches one passage past its cause.
     quiet = np.flatnonzero(np.maximum(heard[1:], heard[:-1]) < _QUIET * heard.sum() / max(len(heard), 1)) + 1
     if len(quiet) <= len(heard) // 20 or not wanted.any():
@@ -52,15 +65,34 @@ def max_step(spec: Spec, x: np.ndarray, *, gaussian: bool = False) -> float:
     return 2 / worst if worst else np.inf
 
 
-def _powers(signal: np.ndarray, length: int, without_dc: bool) -> np.ndarray:
+def powers(signal: np.ndarray, length: int, without_dc: bool) -> np.ndarray:
     """Return the power of each whole passage of this length."""
     mean = float(np.mean(signal, dtype=np.float64)) if without_dc and len(signal) else 0.0
     rows = signal[: len(signal) // length * length].reshape(-1, length)
-    powers, span = np.empty(len(rows)), _CHUNK // length
+    levels, span = np.empty(len(rows)), _CHUNK // length
     for start in range(0, len(rows), span):
         chunk = rows[start : start + span].astype(np.float64) - mean
-        powers[start : start + span] = np.einsum("ps,ps->p", chunk, chunk) / length
-    return powers
+        levels[start : start + span] = np.einsum("ps,ps->p", chunk, chunk) / length
+    return levels
+
+
+def sliding_sum(values: np.ndarray, length: int) -> np.ndarray:
+    """Return the sum of each value and the ``length - 1`` before it."""
+    sums = np.cumsum(values)
+    sums[length:] -= sums[:-length].copy()
+    return sums
+
+
+def clip(spec: Spec, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the clip or sign of ``x``, and the factor that normalisation puts on each sample's step."""
+    magnitudes, threshold = np.abs(x), np.asarray(spec.threshold or 0.0)
+    if spec.kind.direction == "clip" and spec.threshold is None:
+        threshold = clipper.TRACKING_THRESHOLD * sliding_sum(magnitudes, spec.taps) / spec.taps
+    clipped = np.sign(x) * (magnitudes > threshold)
+    if not spec.kind.normalised or spec.kind.family == "rls":
+        return clipped, np.ones(len(x))
+    divisors = sliding_sum(clipped * x, spec.taps) + (spec.regularization or 0.0)
+    return clipped, np.divide(1, divisors, out=np.zeros(len(x)), where=divisors > 0)
 
 
 def _passages(spec: Spec, x: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -74,8 +106,7 @@ def _passages(spec: Spec, x: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarra
         chunk = np.pad(np.asarray(x[first:stop], dtype=np.float64), padding)
         products = np.abs(chunk)
         products *= (products > (spec.threshold or 0.0)) if spec.kind.ternary else products
-        sums = np.cumsum(products)
-        yield chunk[taps:].reshape(-1, length), (sums[taps:] - sums[:-taps]).reshape(-1, length)
+        yield chunk[taps:].reshape(-1, length), sliding_sum(products, taps)[taps:].reshape(-1, length)
 
 
 def _strongest_share(passages: np.ndarray, taps: int) -> np.ndarray:
