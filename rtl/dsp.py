@@ -18,10 +18,14 @@ Pins = dict[str, Any]
 
 @dataclass(frozen=True)
 class Primitive:
-    """A vendor cell set up as a signed ``width`` by ``width`` multiplier with two clocks of latency."""
+    """A vendor cell set up as a signed ``width`` by ``width`` multiplier.
+
+    Unless it is ``registered``, its registers are described around it, for synthesis to move inside.
+    """
 
     cell: str
     width: int
+    registered: bool
     parameters: dict[str, str | int]
     connect: Callable[[Any, Sequence[Any], Sequence[Any], Sequence[Any]], Pins]
 
@@ -50,12 +54,13 @@ _ECP5_REGISTERS: dict[str, str | int] = {
 }
 
 PRIMITIVES = {
-    "ecp5": Primitive("MULT18X18D", 18, _ECP5_REGISTERS | {"GSR": "DISABLED"}, _connect_ecp5),
+    "ecp5": Primitive("MULT18X18D", 18, True, _ECP5_REGISTERS | {"GSR": "DISABLED"}, _connect_ecp5),
+    # synth_ice40 -dsp silently switches off every register that is set on an SB_MAC16.
     "ice40": Primitive(
         "SB_MAC16",
         16,
-        dict.fromkeys(("A_REG", "B_REG", "A_SIGNED", "B_SIGNED", "PIPELINE_16x16_MULT_REG2"), 1)
-        | {"TOPOUTPUT_SELECT": 3, "BOTOUTPUT_SELECT": 3},
+        False,
+        {"A_SIGNED": 1, "B_SIGNED": 1, "TOPOUTPUT_SELECT": 3, "BOTOUTPUT_SELECT": 3},
         _connect_ice40,
     ),
 }
@@ -83,24 +88,34 @@ class DspBlock(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        if self.family == _family_of(platform):
-            primitive = PRIMITIVES[self.family]
-            pins = primitive.connect(ClockSignal(), list(self.a), list(self.b), list(self.p))
-            m.submodules.cell = Instance(
-                primitive.cell,
-                *(("p", name, value) for name, value in primitive.parameters.items()),
-                *(
-                    ("o" if name[0] == "P" or name == "O" else "i", name, Cat(bits))
-                    for name, bits in pins.items()
-                ),
-            )
+        primitive = PRIMITIVES[self.family] if self.family == _family_of(platform) else None
+        if primitive and primitive.registered:
+            m.submodules.cell = _instance(primitive, self.a, self.b, self.p)
             return m
         attrs = {"dsp_block": self.family} if self.family in PRIMITIVES else None
         a, b = (Signal(self.a.shape(), name=name, reset_less=True) for name in ("a_held", "b_held"))
         product = Signal(self.p.shape(), reset_less=True, attrs=attrs)
-        m.d.sync += [a.eq(self.a), b.eq(self.b), product.eq(a * b)]
+        m.d.sync += [a.eq(self.a), b.eq(self.b)]
         m.d.comb += self.p.eq(product)
+        if not primitive:
+            m.d.sync += product.eq(a * b)
+            return m
+        multiplied, started = Signal(self.p.shape()), Signal(reset_less=True)
+        m.submodules.cell = _instance(primitive, a, b, multiplied)
+        m.d.sync += started.eq(1)
+        # With an enable Yosys takes the block's output register, and not those in mid-multiply.
+        with m.If(started):
+            m.d.sync += product.eq(multiplied)
         return m
+
+
+def _instance(primitive: Primitive, a: Signal, b: Signal, p: Signal) -> Instance:
+    pins = primitive.connect(ClockSignal(), list(a), list(b), list(p))
+    return Instance(
+        primitive.cell,
+        *(("p", name, value) for name, value in primitive.parameters.items()),
+        *(("o" if name[0] == "P" or name == "O" else "i", name, Cat(bits)) for name, bits in pins.items()),
+    )
 
 
 def _family_of(platform: Any) -> str | None:

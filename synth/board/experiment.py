@@ -1,4 +1,4 @@
-"""The self-test as the golden model runs it: noise through a built-in plant, and a checksum of the outputs."""
+"""The self-test as the golden model runs it: noise through a built-in plant, and the outputs' checksum."""
 
 from dataclasses import dataclass
 

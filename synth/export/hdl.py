@@ -9,7 +9,7 @@ from amaranth.lib import wiring
 
 from synth.cache import cached
 from synth.export.lowering import lower
-from synth.export.names import check_name
+from synth.export.names import check_identifier
 from synth.export.verilog import print_verilog
 from synth.export.vhdl import print_vhdl
 from synth.flow.tools import run_tool, tool_versions
@@ -36,7 +36,7 @@ class Hdl(NamedTuple):
 
 def export_hdl(core: wiring.Component, name: str, header: str = "") -> Hdl:
     """Return ``core`` as a Verilog module and a VHDL entity called ``name``, under the comment ``header``."""
-    check_name(name)
+    check_identifier(name)
     design = rtlil.convert(core, name=name, emit_src=False)
 
     def build(folder: Path) -> None:

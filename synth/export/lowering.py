@@ -26,6 +26,8 @@ from synth.export.netlist import (
 )
 from synth.export.values import Label, Source, Values
 
+_OTHER_UNITS = ("tb", "pkg", "harness", "tester", "selftest", "board")
+
 
 def lower(modules: Json, name: str) -> list[Module]:
     """Return the modules of design ``name``, children first. Instances that print alike share one."""
@@ -38,7 +40,7 @@ class _Library:
     def __init__(self, modules: Json, core: str) -> None:
         self.modules, self.core = modules, core
         self.names: dict[Module, str] = {}
-        self._scope = Scope([core, f"{core}_tb", f"{core}_pkg", f"{core}_harness"])
+        self._scope = Scope([core, *(f"{core}_{ending}" for ending in _OTHER_UNITS)])
 
     def name_of(self, module: Module, instance: str) -> str:
         if module not in self.names:

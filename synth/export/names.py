@@ -50,14 +50,19 @@ _PRIMITIVES = re.compile(
 
 
 def check_name(name: str) -> None:
-    """Refuse a core's name that either language, or a tool that reads it, would."""
+    """Refuse a core's name that is no identifier, or is too long to be the stem of its files and modules."""
+    check_identifier(name)
+    if len(name) > LONGEST_NAME:
+        raise RequestError(f"--name may have at most {LONGEST_NAME} characters, not {len(name)}")
+
+
+def check_identifier(name: str) -> None:
+    """Refuse a module's name that either language, or a tool that reads it, would."""
     if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z](_?[A-Za-z0-9])*", name):
         raise RequestError(
             f"--name {name!r} is not legal in both Verilog and VHDL: start with a letter, and go on with "
             "letters, digits and single underscores, not ending in one"
         )
-    if len(name) > LONGEST_NAME:
-        raise RequestError(f"--name may have at most {LONGEST_NAME} characters, not {len(name)}")
     if name.lower() in RESERVED:
         raise RequestError(f"--name {name!r} is reserved in Verilog or VHDL; try {name}_filter")
     if _PORTS.fullmatch(name) or _PRIMITIVES.fullmatch(name):

@@ -9,7 +9,7 @@ from synth.export.netlist import DspBlock, Net
 
 def yosys_form(block: DspBlock) -> list[str]:
     """Return lines that declare and drive ``block.product``."""
-    if block.family == "ice40":
+    if not PRIMITIVES[block.family].registered:
         return _with_registers_outside(block)
     return [
         "// Yosys does not move registers into this block. Every other tool reads the equivalent below.",
@@ -19,13 +19,13 @@ def yosys_form(block: DspBlock) -> list[str]:
 
 
 def _with_registers_outside(block: DspBlock) -> list[str]:
-    """``synth_ice40 -dsp`` switches off the registers of an SB_MAC16 that was instantiated with them on."""
     a, b = (Net(f"{net.name}_held", net.width) for net in (block.a, block.b))
     product = Net("multiplied", block.product.width)
     return [
         "// synth_ice40 -dsp moves these registers into the block, but would drop any that were set on it.",
         "// The enable steers the product to the output register. Other tools read the equivalent below.",
-        *(f"reg {_declared(net)} = {net.width}'d0;" for net in (a, b, block.product)),
+        # An initial value would keep a register in the fabric wherever only part of it is read.
+        *(f"reg {_declared(net)};" for net in (a, b, block.product)),
         "reg started = 1'b0;",
         f"wire {_declared(product)};",
         *_instance(block, a, b, product),
@@ -55,7 +55,6 @@ def _instance(block: DspBlock, *nets: Net) -> list[str]:
     settings = [
         f'.{key}("{value}")' if isinstance(value, str) else f".{key}({value})"
         for key, value in primitive.parameters.items()
-        if "_REG" not in key
     ]
     pins = [f".{pin}({signal(value)})" for pin, value in primitive.connect(block.clock.name, a, b, p).items()]
     opening = [f"{primitive.cell} #(", *indented(listed(settings)), ") u_block ("]

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from synth.cache import cached
+from synth.errors import CheckError
 from synth.flow.harness import register_ports
 from synth.flow.targets import Target, check_fit, target_named
 from synth.flow.timing import TimedPath, slowest_paths
@@ -19,6 +20,8 @@ GOAL_MHZ = 200
 """What nextpnr is asked for. It keeps optimising the worst path of a design that misses it."""
 TIMEOUT = 1800.0
 """Seconds allowed to each tool."""
+
+_NO_ROOM = re.compile("Unable to (place|find)|Failed to expand region")
 
 
 @dataclass(frozen=True)
@@ -125,10 +128,17 @@ def place_and_route(
 ) -> list[TimedPath]:
     """Run nextpnr on ``folder/netlist.json`` and return the slowest paths."""
     arguments = [*options, "-q", "--json", "netlist.json", "--freq", f"{goal_mhz:g}", "--timing-allow-fail"]
+    arguments += ["--sdf", "routed.sdf"]
     with step(f"Placing and routing for {target.name}"):
-        run_tool(
-            target.router, [*target.device, *arguments, "--sdf", "routed.sdf"], cwd=folder, timeout=timeout
-        )
+        try:
+            run_tool(target.router, [*target.device, *arguments], cwd=folder, timeout=timeout)
+        except CheckError as error:
+            if _NO_ROOM.search(str(error)):
+                raise CheckError(
+                    f"the core does not fit {target.name}: its LUTs and flip-flops leave too little room to "
+                    f"place it; use fewer --lanes or narrower words, or a larger --target ({error})"
+                ) from None
+            raise
         module = json.loads((folder / "netlist.json").read_bytes())["modules"][name]
         return slowest_paths((folder / "routed.sdf").read_text(), module)
 

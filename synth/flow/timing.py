@@ -69,7 +69,7 @@ class _Labels:
         self._cells = module["cells"]
         # Yosys names the nets that it adds after a neighbouring cell: `sum_LUT4_Z_A`, `weights.0.0_DOA0`.
         types = "|".join({re.escape(cell["type"]) for cell in self._cells.values()})
-        self._generated = re.compile(rf"(_({types})_|\$|\.\d+\.\d+).*")
+        self._generated = re.compile(rf"(_({types})_|\$|\.\d+\.\d+|\.?\bu_block).*")
         written = [name for name in module["netnames"] if not self._generated.search(name)]
         self._signal = {
             bit: name

@@ -62,7 +62,7 @@ def _launch(
             errors="replace",
         )
     except subprocess.TimeoutExpired:
-        raise CheckError(f"{tool} did not finish in {timeout:g} s") from None
+        raise CheckError(f"{tool} did not finish in {timeout:g} s; --timeout allows it longer") from None
 
 
 def _compile_once(tool: str) -> None:

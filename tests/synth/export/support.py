@@ -1,3 +1,4 @@
+# amaranth: UnusedElaboratable=no
 """Cores to export, and the simulators that run their benches."""
 
 import functools
