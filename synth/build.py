@@ -72,7 +72,7 @@ def build(request: Request) -> dict[str, Any]:
         from synth.board import build_bitstream
 
         bitstream, report["board"] = build_bitstream(
-            core.spec, core.lanes, request.name, request.given["board"], timeout=timeout
+            core.spec, core.lanes, request.name, request.given["board"], control=core.control, timeout=timeout
         )
         files |= bitstream
     files |= _spec_file(request, core)

@@ -9,6 +9,7 @@ import numpy as np
 
 import golden
 from golden.spec import Spec
+from golden.theory.stability import runaway_warning
 from synth.signals import Recording
 
 Process = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
@@ -126,6 +127,7 @@ def warnings_about(trace: Trace, spec: Spec, recording: Recording, engine: str =
     if recording.plant_path is None:
         from synth.design.diagnosis import warnings_for
 
+        found += filter(None, [runaway_warning(spec, recording.x)])
         found += warnings_for(recording.x, recording.d, spec, trace.erle_db, trace.weights)
     return found
 

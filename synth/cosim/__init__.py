@@ -68,6 +68,8 @@ def verify(
     frozen = np.zeros(x.shape, bool) if freeze is None else np.asarray(freeze, bool)
     if x.ndim != 1 or not x.shape == d.shape == frozen.shape:
         raise RequestError("x, d and freeze must be one-dimensional and of one length")
+    for name, signal in (("x", x), ("d", d)):
+        _check_units(name, signal)
     resets = set(resets)
     if not all(0 <= index <= len(x) for index in resets):
         raise RequestError(f"resets must be sample indices from 0 to {len(x)}")
@@ -97,6 +99,14 @@ def verify(
         cycles_per_sample=session.cycles_per_sample,
         latency_cycles=session.latency_cycles,
     )
+
+
+def _check_units(name: str, signal: NDArray[Any]) -> None:
+    if signal.dtype.kind not in "iuf" or not np.isfinite(signal.sum(dtype=np.float64)):
+        raise RequestError(f"{name} must hold finite real numbers")
+    # Codes would all clamp to the rails, and the check would pass without testing the user's signal.
+    if signal.dtype.kind != "f" and ((signal > 1) | (signal < -1)).any():
+        raise RequestError(f"{name} holds integer codes; give full-scale units, as in codes / 32768")
 
 
 def run(core: Core, x: ArrayLike, d: ArrayLike, **options: Any) -> Verification:

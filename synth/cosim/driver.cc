@@ -1,5 +1,7 @@
 // The loop that clocks synth.cosim.bench.Bench under CXXRTL. WEIGHT_MEMORY names the core's weight
 // memory, if it has one.
+#include "operators.h"
+
 #include "bench.cc"
 
 using Bench = cxxrtl_design::p_bench;

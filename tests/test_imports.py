@@ -1,0 +1,76 @@
+"""Imports run one way: synth -> rtl -> golden's Spec and formats."""
+
+import ast
+from graphlib import TopologicalSorter
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+SOURCES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): ast.parse(
+        path.read_bytes()
+    )
+    for package in ("golden", "rtl", "synth")
+    for path in (ROOT / package).rglob("*.py")
+}
+
+
+def imports(tree):
+    """Every module that is loaded, inside functions too."""
+    for node in ast.iter_child_nodes(tree):
+        if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
+            continue
+        yield from imports(node)
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, "relative imports would escape these tests"
+            members = (f"{node.module}.{alias.name}" for alias in node.names)
+            yield from (member if member in SOURCES else node.module for member in members)
+
+
+IMPORTS = {module: set(imports(tree)) for module, tree in SOURCES.items()}
+
+
+def imported_by(package):
+    return {name for module, names in IMPORTS.items() if module.split(".")[0] == package for name in names}
+
+
+def packages(modules):
+    return {module.split(".")[0] for module in modules}
+
+
+def test_golden_knows_no_hardware():
+    assert "numba" in packages(imported_by("golden"))
+    assert not packages(imported_by("golden")) & {"rtl", "synth", "amaranth"}
+
+
+def test_rtl_shares_the_formats_with_the_models_and_no_arithmetic():
+    from_golden = {name for name in imported_by("rtl") if name.startswith("golden")}
+    assert (
+        {"golden.formats"}
+        <= from_golden
+        <= {f"golden.{m}" for m in ("spec", "formats", "factors", "catalogue")}
+    )
+
+
+def test_rtl_opens_no_file_and_starts_no_process():
+    assert not packages(imported_by("rtl")) & {
+        "synth",
+        "os",
+        "io",
+        "pathlib",
+        "shutil",
+        "subprocess",
+        "tempfile",
+    }
+    trees = [tree for module, tree in SOURCES.items() if module.startswith("rtl")]
+    assert "open" not in {node.id for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Name)}
+
+
+def test_the_product_needs_neither_tests_nor_benchmarks():
+    assert not packages(set().union(*IMPORTS.values())) & {"tests", "benchmarks", "pytest"}
+
+
+def test_no_modules_import_each_other():
+    graph = {module: names & SOURCES.keys() for module, names in IMPORTS.items()}
+    assert len(list(TopologicalSorter(graph).static_order())) == len(SOURCES)
