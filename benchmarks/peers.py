@@ -48,7 +48,6 @@ def _pyroomacoustics(make: Callable[[Any], Any]) -> Peer:
 
 _pad, _pyd = padasip.filters, pydaptivefiltering
 
-# fmt: off
 PYTHON: dict[str, dict[str, Peer]] = {
     "lms": {
         "padasip": _padasip(lambda s: _pad.FilterLMS(s.taps, mu=s.step, w="zeros")),
@@ -64,18 +63,23 @@ PYTHON: dict[str, dict[str, Peer]] = {
     "sign-error": {"pydaptivefiltering": _pydaptivefiltering(lambda s: _pyd.SignError(s.taps - 1, s.step))},
     "sign-sign": {"padasip": _padasip(lambda s: _pad.FilterSSLMS(s.taps, mu=s.step, w="zeros"))},
     "rls": {
-        "padasip": _padasip(lambda s: _pad.FilterRLS(s.taps, mu=s.forgetting, eps=s.regularization, w="zeros")),
-        "pydaptivefiltering": _pydaptivefiltering(lambda s: _pyd.RLS(s.taps - 1, s.regularization, s.forgetting)),
+        "padasip": _padasip(
+            lambda s: _pad.FilterRLS(s.taps, mu=s.forgetting, eps=s.regularization, w="zeros")
+        ),
+        "pydaptivefiltering": _pydaptivefiltering(
+            lambda s: _pyd.RLS(s.taps - 1, s.regularization, s.forgetting)
+        ),
         "pyroomacoustics": _pyroomacoustics(lambda s: adaptive.RLS(s.taps, s.forgetting, s.regularization)),
     },
     "ap": {
         "padasip": _padasip(
-            lambda s: _pad.FilterAP(s.taps, mu=s.step, order=s.order + 1, ifc=s.regularization, w="zeros")),
+            lambda s: _pad.FilterAP(s.taps, mu=s.step, order=s.order + 1, ifc=s.regularization, w="zeros")
+        ),
         "pydaptivefiltering": _pydaptivefiltering(
-            lambda s: _pyd.AffineProjection(s.taps - 1, s.step, s.regularization, s.order)),
+            lambda s: _pyd.AffineProjection(s.taps - 1, s.step, s.regularization, s.order)
+        ),
     },
 }
-# fmt: on
 
 
 @functools.cache

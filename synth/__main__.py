@@ -5,7 +5,7 @@ import importlib
 import signal
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from golden.spec import RequestError
 from synth import options
@@ -45,7 +45,7 @@ def _predict(request: "Request") -> int:
     from synth.output import json_text
     from synth.predict import describe, predict
 
-    levels = {"x": request.recording.x} if request.has_own_input else {}
+    levels: dict[str, Any] = {"x": request.recording.x} if request.has_own_input else {}
     if request.scenario:
         levels |= {"noise_rms": request.scenario.noise_rms, "drift_rms": request.scenario.drift_rms}
     levels |= {name: value for name, value in request.given.items() if name.endswith("_rms")}
@@ -60,6 +60,8 @@ def _predict(request: "Request") -> int:
 if __name__ == "__main__":
     # A polite kill unwinds like Ctrl-C, so that tools are stopped and half-written files removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A path that the terminal's encoding cannot spell must not end the run.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     # numba and matplotlib create a million objects that live to the end. Sweeping them as they load, and
     # again on the way out, would take a fifth of a short run.
     gc.set_threshold(200_000)

@@ -1,6 +1,7 @@
 """Every option, in one table behind both the command line and SPEC.toml."""
 
 import argparse
+import contextlib
 import math
 import re
 from collections.abc import Sequence
@@ -40,27 +41,22 @@ class Option:
     sweeps: bool = False
     """Whether ``report`` takes a list of values."""
 
-    def checked(self, value: Any) -> Any:
-        """Return one value of this option as its own type, or refuse it."""
+    def read(self, value: Any) -> Any:
+        """Return one value, typed or stored, as this option's own type, or refuse it."""
         if isinstance(value, str) and (self.choices or self.auto):
-            value = value.lower()
+            value = value.strip().lower()
+        if isinstance(value, str) and self.kind in (int, float):
+            with contextlib.suppress(ValueError, ArithmeticError):
+                value = _number(value) if self.kind is float else int(value)
         if self.auto and value == AUTO:
             return value
         if self.kind is float and type(value) is int and abs(value) < 1e300:
             value = float(value)
         low, high = self.limits or (-math.inf, math.inf)
         valid = type(value) is self.kind and value != "" and (not self.choices or value in self.choices)
-        if not valid or (self.kind in (int, float) and not low <= value <= high):
+        if not valid or (self.kind in (int, float) and not (low <= value <= high and abs(value) != math.inf)):
             raise RequestError(f"{flag(self.name)} must be {self._expected()}, not {value!r}")
         return value
-
-    def parsed(self, text: str) -> Any:
-        """Return a value that was typed on the command line."""
-        try:
-            value = _number(text) if self.kind is float else self.kind(text)
-        except (ValueError, ArithmeticError):
-            value = text
-        return self.checked(value)
 
     def _expected(self) -> str:
         if self.choices:
@@ -171,9 +167,9 @@ def parse(arguments: Sequence[str]) -> tuple[str, str | None, dict[str, Any]]:
     for name, text in typed.items():
         if isinstance(text, list):
             words = " ".join(text).replace(",", " ").split() or [""]
-            typed[name] = [OPTIONS[name].parsed(word) for word in words]
+            typed[name] = [OPTIONS[name].read(word) for word in words]
         elif isinstance(text, str):
-            typed[name] = OPTIONS[name].parsed(text)
+            typed[name] = OPTIONS[name].read(text)
     return command, spec_path, typed
 
 

@@ -151,7 +151,7 @@ def _read(source: str, role: str) -> _Signal:
 
 def _read_audio(path: Path, selector: str | None, role: str) -> tuple[np.ndarray, int]:
     def channel(wav: soundfile.SoundFile) -> Iterator[np.ndarray]:
-        choice = path, selector, role, [[]] * wav.channels, range(wav.channels)
+        choice = path, selector, role, [()] * wav.channels, range(wav.channels)
         index = tables.pick_column(*choice) if selector else 0
         while len(block := wav.read(_BLOCK, always_2d=True)):
             # Mono saved as stereo needs no choice.

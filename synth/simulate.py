@@ -146,7 +146,7 @@ def _ensemble(request: Request, engine: str) -> "Ensemble | None":
 def _summary(
     request: Request, trace: Trace, core: "Core | None", ensemble: "Ensemble | None"
 ) -> dict[str, Any]:
-    summary = {
+    summary: dict[str, Any] = {
         "samples": trace.samples,
         "erle_db": trace.erle_db,
         "saturations": trace.saturations,

@@ -63,6 +63,8 @@ def load(path: Path, command: str) -> tuple[dict[str, Any], set[str]]:
     One file serves every command, so the keys of the others are checked and then left out.
     """
     document = _read(path)
+    if not document:
+        raise RequestError(f"{path} holds no options; leave it out to use the defaults")
     version = document.pop("format", FORMAT)
     if type(version) is not int or version != FORMAT:
         raise RequestError(f"{path} has format = {version!r}; this release reads format = {FORMAT}")
@@ -80,11 +82,9 @@ def load(path: Path, command: str) -> tuple[dict[str, Any], set[str]]:
         option = OPTIONS[name]
         try:
             if command == "report" and option.sweeps:
-                value = [
-                    option.checked(each) for each in (value if value and type(value) is list else [value])
-                ]
+                value = [option.read(each) for each in (value if value and type(value) is list else [value])]
             else:
-                value = option.checked(value)
+                value = option.read(value)
         except RequestError as error:
             raise RequestError(f"{path}, key {key}: {error}") from None
         if command in option.commands:

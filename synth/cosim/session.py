@@ -1,5 +1,7 @@
 """A core in a simulator, fed block after block beside its bit-exact model."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,7 +17,10 @@ from synth.progress import warn
 
 Codes = NDArray[np.int64]
 
-SIMULATORS = {"cxxrtl": CxxrtlSimulator, "amaranth": AmaranthSimulator}
+SIMULATORS: dict[str, Callable[[Core], bench.Simulator]] = {
+    "cxxrtl": CxxrtlSimulator,
+    "amaranth": AmaranthSimulator,
+}
 
 _CLOCKS_A_BLOCK = 1 << 22
 """Python regains control this often, to show progress and to notice Ctrl-C."""
@@ -56,7 +61,7 @@ class Session:
         self._random = np.random.default_rng(seed)
         self._since_reset = 0
         self._round_trip = core.cycles_per_sample + core.latency_cycles
-        self._backend: bench.Simulator = SIMULATORS[self.simulator](core)
+        self._backend = SIMULATORS[self.simulator](core)
 
     def affordable(self, samples: int) -> int:
         """Return how many of ``samples`` to run: all, unless there is no compiler, and then say so."""

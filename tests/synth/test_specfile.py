@@ -52,7 +52,7 @@ def test_another_algorithm_drops_what_it_cannot_take(capsys):
 
 
 def test_a_file_as_windows_saves_it(tmp_path):
-    (tmp_path / "spec.toml").write_bytes("\ufefftaps = 5\r\ndata-width = 12\r\nstep = 1\r\n".encode())
+    (tmp_path / "spec.toml").write_bytes('\ufefftaps = "5"\r\ndata-width = 12\r\nstep = 1\r\n'.encode())
     spec = request(path=tmp_path / "spec.toml").spec
     assert (spec.taps, spec.data_width, spec.step) == (5, 12, 1.0)
 
@@ -72,6 +72,8 @@ def test_paths_start_from_the_file_and_move_with_it(command, simulate, echo):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ("", "holds no options"),
+        ('dc_block = "false"', "true or false"),
         ("format = 2", "reads format = 1"),
         ("tapz = 4", "unknown key 'tapz'; did you mean taps?"),
         ("[filter]\ntaps = 4", "outside any [table]"),

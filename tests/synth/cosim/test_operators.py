@@ -36,7 +36,9 @@ def test_slices_and_arithmetic_equal_pythons():
     body = "\n".join(f"case {number}: {code} break;" for number, (code, _) in enumerate(cases))
     driver = f"""#include "operators.h"
         namespace cxxrtl_design {{ using namespace cxxrtl;
-        extern "C" void run(int number, value<128> &a, const value<128> &b) {{ switch (number) {{ {body} }} }} }}"""
+        extern "C" void run(int number, value<128> &a, const value<128> &b) {{
+            switch (number) {{ {body} }}
+        }} }}"""
     library, rng = ctypes.CDLL(str(compile_library("", {"driver.cc": driver}))), random.Random(0)
     for (number, (code, expected)), _ in product(enumerate(cases), range(30)):
         a, b = rng.getrandbits(128), rng.getrandbits(128)
