@@ -1,5 +1,6 @@
 """Judge a Spec on the user's recordings with the bit-exact model, at their own level and two others."""
 
+import enum
 import math
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,11 +10,12 @@ import numpy as np
 import golden
 from golden.formats import Format
 from golden.spec import Spec
+from golden.theory.stability import runaway_warning
 from synth.design.wiener import ratio_db
 
 LOUDER_DB, QUIETER_DB = 6, -12
-KEPT_SHARE = 1 / 3
-"""At another level, a stable filter keeps this share of the goal's decibels."""
+KEPT_SHARE = 1 / 2
+"""At the other levels, a filter that holds its goal keeps this share of the goal's decibels."""
 BURST_DB = 6.0
 """An error this far above both the local and the average level of ``d`` is a burst."""
 SLIP_DB = 3.0
@@ -21,8 +23,19 @@ SLIP_DB = 3.0
 
 _BURST_BLOCK = 256
 _SHORTEST_WINDOW = 64
-_SAMPLE_OVERHEAD = 40
-"""The model's work for each sample besides its taps, in taps."""
+_AMPLIFYING_DB = 0.5
+_SET_UP_SAMPLES = 4000
+_NANOSECONDS = {"sample": 110.0, "tap": 0.14, "element": 0.35}
+"""About what the model takes for each sample, and in it for each tap and each element of P."""
+
+
+class Grade(enum.IntEnum):
+    """Worst first. The last two meet the goal and are stable at all three levels."""
+
+    UNSTABLE = enum.auto()
+    SHORT = enum.auto()
+    FADES = enum.auto()
+    HOLDS = enum.auto()
 
 
 @dataclass(frozen=True)
@@ -41,33 +54,65 @@ class Outcome:
     convergence_samples: int | None
 
 
+@dataclass(frozen=True)
+class Steadiness:
+    """``flaw`` says how a filter is unstable, if it is, and ``flaw_db`` by how much.
+
+    ``fading_db`` is how far it falls under its share of the goal at the worse of the other levels.
+    """
+
+    flaw: str = ""
+    flaw_db: float = 0.0
+    fading_db: float = 0.0
+
+
 class Bench:
-    """Runs each Spec once. ``work`` counts the taps processed, so that effort is bounded repeatably."""
+    """Runs each Spec once. ``seconds`` is nominal time, so that a search ends alike on every machine."""
 
     def __init__(self, x: np.ndarray, d: np.ndarray, data_width: int, goal: Goal) -> None:
         self.x, self.d, self.goal = x, d, goal
-        self.work = 0
+        self.seconds = 0.0
         self._sample = Format(data_width, data_width - 1)
         self._levels: dict[int, _Level] = {}
+        self._runaways: dict[tuple[object, ...], bool] = {}
         self._outcomes: dict[tuple[Spec, int], Outcome] = {}
 
     def run(self, spec: Spec, gain_db: int = 0) -> Outcome:
         if (spec, gain_db) not in self._outcomes:
             self._outcomes[spec, gain_db] = self._measure(spec, self._level(gain_db))
-            taps = spec.taps**2 if spec.kind.family == "rls" else spec.taps
-            self.work += len(self.x) * (taps + _SAMPLE_OVERHEAD)
+            self.seconds += self.seconds_for(spec)
         return self._outcomes[spec, gain_db]
 
-    def instability(self, spec: Spec) -> tuple[float, str] | None:
-        """Return by how many decibels the filter fails at some level, and how; None if it is stable."""
+    def seconds_for(self, spec: Spec) -> float:
+        counts = {"sample": 1 + (spec.order or 0) / 4, "tap": spec.taps}
+        counts["element"] = spec.taps**2 if spec.kind.family == "rls" else 0
+        return (len(self.x) + _SET_UP_SAMPLES) * sum(_NANOSECONDS[k] * n for k, n in counts.items()) / 1e9
+
+    def steadiness(self, spec: Spec) -> Steadiness:
+        fading_db = 0.0
         for gain_db, level in ((0, "at its own level"), (LOUDER_DB, "6 dB up"), (QUIETER_DB, "12 dB down")):
             outcome = self.run(spec, gain_db)
             if outcome.burst_db > BURST_DB:
-                return outcome.burst_db - BURST_DB, f"its error bursts with the input {level}"
-            attainable = min(self.goal.erle_db, self.run(spec).erle_db, self._level(gain_db).fidelity_db)
-            if gain_db and (shortfall := KEPT_SHARE * max(attainable, 0) - outcome.erle_db) > 0:
-                return shortfall, f"it gives only {outcome.erle_db:.1f} dB with the input {level}"
-        return None
+                return Steadiness(f"its error bursts with the input {level}", outcome.burst_db - BURST_DB)
+            if outcome.erle_db < -_AMPLIFYING_DB:
+                return Steadiness(f"its error is louder than d with the input {level}", -outcome.erle_db)
+            attainable = min(self.goal.erle_db, self._level(gain_db).fidelity_db)
+            fading_db = max(fading_db, KEPT_SHARE * attainable - outcome.erle_db)
+        if self._runs_away(spec):
+            return Steadiness("on this input it can diverge in a longer run, at any step", BURST_DB)
+        return Steadiness(fading_db=fading_db)
+
+    @property
+    def fidelity_db(self) -> float:
+        """How far the rounding of the samples lies under them, which no filter can pass."""
+        return self._level(0).fidelity_db
+
+    def _runs_away(self, spec: Spec) -> bool:
+        # The answer does not depend on the step or the widths, which are most of what a search changes.
+        key = spec.algorithm, spec.taps, spec.threshold, spec.dc_block
+        if key not in self._runaways:
+            self._runaways[key] = runaway_warning(spec, self.x) is not None
+        return self._runaways[key]
 
     def _level(self, gain_db: int) -> "_Level":
         if gain_db not in self._levels:

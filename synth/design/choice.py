@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import golden
 from golden.spec import RequestError, Spec
@@ -23,7 +24,8 @@ from synth.progress import note, step
 from synth.request import Request
 
 _ATTEMPTS = 4
-_COSIM_CLOCKS = 400_000_000
+_COSIM_LUT_CLOCKS = 100_000_000_000
+"""Simulation time goes with the clocks and the core's size. This many take about half a minute."""
 _UNDER_THE_BEST_DB = 1.0
 _LUT_DOUBT = 1.5
 """A tool's failure is put down to the estimate if the chip has fewer than this many times its LUTs."""
@@ -64,18 +66,9 @@ class Choice:
 def choose(request: Request, diagnosis: Diagnosis) -> Choice:
     """Return the cheapest filter that meets the request's goal, or else the best that there is."""
     given, sizer = request.given, Sizer(request)
-    held = {name: given[name] for name in FILTER_NAMES if name in given}
-
-    def arena(goal: Goal) -> tuple[Space, Bench]:
-        width = operand_width(request.target.dsp)
-        space = Space(
-            diagnosis, held, goal.erle_db, multiplier_width=width, fewest_taps=given.get("lanes", 1)
-        )
-        return space, Bench(diagnosis.x, diagnosis.d, held.get("data_width", Spec.data_width), goal)
-
-    erle_db = given["erle"] if "erle" in given else _modest_goal(*arena(Goal(diagnosis.ceiling_db)), sizer)
+    erle_db = given["erle"] if "erle" in given else _modest_goal(request, diagnosis, sizer)
     goal = Goal(erle_db, _convergence_samples(request))
-    space, bench = arena(goal)
+    space, bench = arena(request, diagnosis, goal)
     for attempts_left in reversed(range(_ATTEMPTS)):
         with step(f"Searching for {bench.goal.erle_db:.1f} dB on {request.target.name}"):
             candidates = search(space, bench, sizer)
@@ -92,7 +85,7 @@ def choose(request: Request, diagnosis: Diagnosis) -> Choice:
                     f"  it gives only {whole_db:.1f} dB there, so the stretch that is searched must do better"
                 )
                 raised = best.trial.outcome.erle_db + goal.erle_db - whole_db + 0.5
-                space, bench = arena(dataclasses.replace(goal, erle_db=raised))
+                space, bench = arena(request, diagnosis, dataclasses.replace(goal, erle_db=raised))
                 continue
 
         try:
@@ -104,10 +97,22 @@ def choose(request: Request, diagnosis: Diagnosis) -> Choice:
             continue
         break
     core = sizer.core(best.spec, best.size.lanes)
-    count = min(len(diagnosis.x), _COSIM_CLOCKS // core.cycles_per_sample)
+    count = min(len(diagnosis.x), _COSIM_LUT_CLOCKS // (core.cycles_per_sample * best.size.resources["lut"]))
     with step(f"Co-simulating {count} samples") as advance:
         verification = cosim.verify(core, diagnosis.x[:count], diagnosis.d[:count], progress=advance)
     return Choice(goal, diagnosis, bench, candidates, Proof(whole_db, verification, implementation))
+
+
+def held_options(request: Request) -> dict[str, Any]:
+    return {name: request.given[name] for name in FILTER_NAMES if name in request.given}
+
+
+def arena(request: Request, diagnosis: Diagnosis, goal: Goal) -> tuple[Space, Bench]:
+    """Return the filters that the request leaves open, and the bench that judges them."""
+    held, width = held_options(request), operand_width(request.target.dsp)
+    fewest_taps = request.given.get("lanes", 1)
+    space = Space(diagnosis, held, goal.erle_db, multiplier_width=width, fewest_taps=fewest_taps)
+    return space, Bench(diagnosis.x, diagnosis.d, held.get("data_width", Spec.data_width), goal)
 
 
 def _implemented(request: Request, best: Candidate, sizer: Sizer) -> Implementation:
@@ -139,8 +144,9 @@ def _convergence_samples(request: Request) -> int | None:
     return max(1, round(request.given["convergence_time"] * request.sample_rate))
 
 
-def _modest_goal(space: Space, bench: Bench, sizer: Sizer) -> float:
+def _modest_goal(request: Request, diagnosis: Diagnosis, sizer: Sizer) -> float:
     """Return a goal a little under what the most robust algorithm on offer reaches when well tuned."""
+    space, bench = arena(request, diagnosis, Goal(diagnosis.ceiling_db))
     variant = min(space.variants(), key=lambda variant: variant["algorithm"] != Spec.algorithm)
     with step(f"No --erle was given: finding what {variant['algorithm']} can reach"):
         tuner = Tuner(space, bench, sizer)

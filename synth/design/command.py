@@ -10,14 +10,13 @@ from golden.catalogue import HARDWARE
 from golden.spec import RequestError
 from synth.design import document
 from synth.design.bench import LOUDER_DB, QUIETER_DB
-from synth.design.choice import Choice, Proof, choose
+from synth.design.choice import Choice, Proof, choose, held_options
 from synth.design.diagnosis import Diagnosis, frozen_erle_db
 from synth.design.plot import overview
 from synth.design.search import Candidate
-from synth.design.verdicts import limits, verdict
+from synth.design.verdicts import cautions, limits, verdict
 from synth.export import check_name
 from synth.flow.tools import tool_versions
-from synth.options import FILTER_NAMES
 from synth.output import Content, check_destination, json_text, publish
 from synth.progress import note, step, warn
 from synth.request import Request
@@ -67,12 +66,15 @@ def _spec_file(request: Request, best: Candidate) -> str:
 
 
 def _summary(request: Request, choice: Choice, findings: dict[str, Any]) -> dict[str, Any]:
-    held = {name: request.given[name] for name in FILTER_NAMES if name in request.given}
+    held = held_options(request)
     result = _result(request, choice, choice.proof) if choice.proof else {}
     spec, excerpt = choice.best.spec, choice.diagnosis.excerpt
     problems = choice.diagnosis.problems(spec.data_width, result.get("frozen_erle_db"))
     problems = [problem for problem in problems if not (problem.kind == "offset" and spec.dc_block)]
-    obstacles = limits(choice, held)
+    problems += cautions(choice, result["frozen_erle_db"]) if result else []
+    # The diagnosis now knows the frozen weights' ERLE, and so has more to say of the same cause.
+    fuller = {problem.kind: problem for problem in problems}
+    obstacles = [fuller.get(obstacle.kind, obstacle) for obstacle in limits(choice, held)]
     return {
         "spec": None,
         "erle_db": None,

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,7 @@ _LOW_LEVEL_BITS = 6
 
 @dataclass(frozen=True)
 class Problem:
-    """``kind`` is late, lag, drift, offset, clipping, level or unrelated."""
+    """``kind`` is late, lag, drift, offset, clipping, level, unrelated or the name of a limit."""
 
     kind: str
     message: str
@@ -71,11 +71,14 @@ class Diagnosis:
 
     @cached_property
     def curve(self) -> list[FixedFilter]:
-        """The best steady filter at lengths from 1 up, until two doublings in a row gain nothing."""
+        """The best steady filter at lengths from 1 up, until no greater length gains anything."""
         curve: list[FixedFilter] = []
+        longest = cache(lambda: self.steady.fit(self.steady.max_taps).erle_db)
         for taps in sorted({min(round(2 ** (k / 2)), self.steady.max_taps) for k in range(29)}):
             curve.append(self.steady.fit(taps))
-            if taps >= 2 * _PROBE_TAPS and curve[-1].erle_db < curve[-5].erle_db + 0.2:
+            # A second echo may lie far behind the first, beyond any plateau.
+            is_level = taps >= 2 * _PROBE_TAPS and curve[-1].erle_db < curve[-5].erle_db + 0.2
+            if is_level and longest() < curve[-1].erle_db + _CLEAR_GAIN_DB / 2:
                 break
         return curve
 

@@ -10,6 +10,8 @@ from synth.design.bench import LOUDER_DB, QUIETER_DB
 
 Summary = dict[str, Any]
 
+_TRACE_DB = 0.1
+
 
 def describe(summary: Summary) -> str:
     rows = _outcome(summary)
@@ -22,6 +24,7 @@ def describe_response(findings: Summary) -> str:
     lag = "no lag stands out" if findings["lag_samples"] is None else f"lag {findings['lag_samples']} samples"
     drift = f"clock drift {findings['drift_ppm']:.0f} ppm" if findings["drift_ppm"] else "no clock drift"
     response = f"a response of {findings['response_taps']} taps from {findings['response_start']}"
+    response = response if findings["ceiling_db"] >= _TRACE_DB else "no response"
     proviso = " once the drift is undone" if findings["drift_ppm"] else ""
     return f"{lag}; {drift}; {response}; the best fixed filter gives {findings['ceiling_db']:.1f} dB{proviso}"
 
@@ -68,8 +71,8 @@ def markdown(summary: Summary) -> str:
         "## The best fixed filter of each length",
         _fixed_filters(findings),
         "## Candidates",
-        "Resources are estimates. Cost is in LUTs, with each DSP and RAM block counted as the LUTs in the same "
-        "share of the chip. One that was not run is shown at the least that it could be.",
+        "Resources are estimates. Cost is in LUTs, with each DSP and RAM block counted as the LUTs in the "
+        "same share of the chip. One that was not run is shown at the least that it could be.",
         _candidates(summary),
     ]
     return "\n\n".join(parts) + "\n"
@@ -102,10 +105,7 @@ def _outcome(summary: Summary) -> list[tuple[str, str]]:
         ("other levels", levels),
         ("converges", converges if samples else "not to the goal within the first half of the recording"),
         ("rms", "d {d:.4g}, e {e:.4g}, in the files' own units".format(**summary["rms"])),
-        (
-            "RTL",
-            "{samples} samples, {mismatches} mismatches, {erle_db:.1f} dB".format(**summary["verification"]),
-        ),
+        ("RTL", _simulated(summary)),
     ]
     counts = ", ".join(
         f"{n} {kind.upper()}" for kind, n in (summary["resources"] or summary["estimate"]).items()
@@ -119,6 +119,13 @@ def _outcome(summary: Summary) -> list[tuple[str, str]]:
         f"closes at {summary['fmax_mhz']:.1f} MHz" if summary["fmax_mhz"] else "not timed on this target"
     ]
     return [*rows, ("speed", "; ".join(speed))]
+
+
+def _simulated(summary: Summary) -> str:
+    verification = summary["verification"]
+    if verification["samples"] < summary["samples"]:
+        return "{samples} samples, {mismatches} mismatches; `build` runs them all".format(**verification)
+    return "{samples} samples, {mismatches} mismatches, {erle_db:.1f} dB".format(**verification)
 
 
 def _levels(findings: Summary) -> str:

@@ -1,20 +1,31 @@
 """Find the cheapest filter that meets a goal, taking the algorithms that could be cheapest first."""
 
+import dataclasses
 import math
 from dataclasses import dataclass
 
 from golden.spec import RequestError, Spec
-from synth.design.bench import Bench
+from synth.design.bench import Bench, Grade
 from synth.design.sizing import Size, Sizer
 from synth.design.space import Options, Space
 from synth.design.tuner import Trial, Tuner
 from synth.progress import note
 
-SPARE = 0.02
+SPARE = 0.03
 """The share of its cost that the winner may spend on margin."""
 
 _COMPARED = 1.5
 """An algorithm that cannot win is still tuned, for comparison, unless it must cost this many winners."""
+_WORTH_OF_HOLDING = 2.0
+"""While the best so far fades at another level, the search goes on as if it cost this many times more."""
+_TRACKING_DB = 6.0
+"""By following the signals, an adaptive filter may beat the best fixed one of its length by about this."""
+_PROGRESS = {
+    Grade.UNSTABLE: "unstable",
+    Grade.SHORT: "misses the goal",
+    Grade.FADES: "meets the goal, but fades at another level",
+    Grade.HOLDS: "meets the goal",
+}
 
 
 @dataclass(frozen=True)
@@ -24,14 +35,17 @@ class Candidate:
     spec: Spec
     size: Size
     trial: Trial | None = None
-    least_cost: float | None = None
-    """Set if it was not cut down, because even at this cost it could not have won."""
     cut_short: str = ""
-    """What the chip lacks for the length that the recordings call for, if that made this one shorter."""
+    """Why it cannot be as long as the recordings call for, if it cannot."""
+
+    @property
+    def grade(self) -> Grade | None:
+        """None if it was not run, or the chip does not hold it."""
+        return self.trial.grade if self.trial and not self.size.shortage else None
 
     @property
     def meets_goal(self) -> bool:
-        return bool(self.trial and self.trial.meets_goal and not self.size.shortage)
+        return self.grade in (Grade.FADES, Grade.HOLDS)
 
     @property
     def label(self) -> str:
@@ -41,45 +55,44 @@ class Candidate:
 
 
 def search(space: Space, bench: Bench, sizer: Sizer) -> list[Candidate]:
-    """Return each algorithm's best: those that meet the goal by cost, then the rest by merit."""
+    """Return each algorithm's best: by grade, then by cost if it meets the goal, and else by merit."""
     tuner = Tuner(space, bench, sizer)
     candidates, cheapest = [], math.inf
     for options, least in _entrants(space, sizer):
-        if least.size.shortage or least.size.cost > _COMPARED * cheapest:
-            candidates.append(least)
+        # The default algorithm is what users would otherwise take, so it is always there to compare with.
+        is_too_dear = least.size.cost > _COMPARED * cheapest and least.label != Spec.algorithm
+        reached_db = max((each.trial.outcome.erle_db for each in candidates if each.trial), default=-math.inf)
+        is_too_short = space.length_limit_db(least.spec.algorithm) < reached_db - _TRACKING_DB
+        if least.size.shortage or is_too_dear or is_too_short:
+            longest = f"{least.spec.kind.max_taps} taps, its most, are too few"
+            candidates.append(dataclasses.replace(least, cut_short=longest if is_too_short else ""))
             continue
         options, lacking = _fitted(options, space, sizer)
         trial = tuner.reach(options)
-        may_win = least.size.cost < cheapest
-        if trial.meets_goal and may_win:
+        if trial.grade >= Grade.FADES:
             trial = tuner.shrink(trial)
-        best = Candidate(
-            trial.spec, sizer.size(trial.spec), trial, None if may_win else least.size.cost, lacking
-        )
-        cheapest = min(cheapest, best.size.cost) if best.meets_goal else cheapest
-        verdict = "meets the goal" if best.meets_goal else trial.flaw or "misses the goal"
+        best = Candidate(trial.spec, sizer.size(trial.spec), trial, lacking)
+        if best.meets_goal:
+            cheapest = min(cheapest, best.size.cost * (1 if best.grade == Grade.HOLDS else _WORTH_OF_HOLDING))
         figures = f"{trial.spec.taps} taps, {trial.outcome.erle_db:.1f} dB, cost {best.size.cost:.0f}"
-        note(f"  {best.label}: {figures}; {verdict}")
+        note(f"  {best.label}: {figures}; {_PROGRESS[trial.grade]}")
         candidates.append(best)
 
     first, *others = sorted(candidates, key=_standing)
-    if first.trial and not first.size.shortage:
-        rivals = [other.size.cost for other in others if other.meets_goal]
+    if first.trial and first.grade:
+        rivals = [other.size.cost for other in others if other.grade == first.grade]
         budget = min([first.size.cost * (1 + SPARE), *rivals]) if first.meets_goal else math.inf
         trial = tuner.excel(first.trial, budget)
-        if trial.meets_goal and not first.meets_goal:
+        if trial.grade >= Grade.FADES and not first.meets_goal:
             trial = tuner.shrink(trial)
-        first = Candidate(trial.spec, sizer.size(trial.spec), trial, cut_short=first.cut_short)
+        first = Candidate(trial.spec, sizer.size(trial.spec), trial, first.cut_short)
     return [first, *others]
 
 
 def _standing(candidate: Candidate) -> tuple[int, float]:
-    if candidate.meets_goal:
-        return 0, candidate.size.cost
-    if candidate.trial and not candidate.size.shortage:
-        stable, merit = candidate.trial.merit
-        return 2 - stable, -merit
-    return 3, candidate.size.cost
+    if candidate.trial and candidate.grade and not candidate.meets_goal:
+        return -candidate.grade, -candidate.trial.merit[1]
+    return -(candidate.grade or 0), candidate.size.cost
 
 
 def _entrants(space: Space, sizer: Sizer) -> list[tuple[Options, Candidate]]:

@@ -41,6 +41,7 @@ class Sizer:
         self._measured_mhz: float | None = None
         self._lut_factor = 1.0
         self._sizes: dict[Spec, Size] = {}
+        self._lanes: dict[tuple[object, ...], int] = {}
 
     def core(self, spec: Spec, lanes: int | None = None) -> rtl.Core:
         return Request(spec.options() | self._hardware).core(lanes)
@@ -83,14 +84,22 @@ class Sizer:
             if needed_mhz > (self._measured_mhz or _LUCK * self._clock_mhz):
                 return core, f"with {lanes} lanes it needs a clock of {needed_mhz:.0f} MHz"
             return core, ""
+        # Widths and tuning move the schedule by a clock or two at most, so the last lanes mostly still do.
+        shape = spec.algorithm, spec.taps, spec.order, spec.lag
+        if shape in self._lanes:
+            core = request.core(self._lanes[shape])
+            if core.cycles_per_sample * self._sample_rate <= self._clock_mhz * 1e6:
+                return core, ""
         # Where the usual clock is too slow a lucky one may do, and place and route will tell.
         for clock_mhz in (
             [self._measured_mhz] if self._measured_mhz else (self._clock_mhz, _LUCK * self._clock_mhz)
         ):
             try:
-                return request.core_for_clock(clock_mhz), ""
+                core = request.core_for_clock(clock_mhz)
             except CheckError:
                 continue
+            self._lanes[shape] = core.lanes
+            return core, ""
         return request.core(1), f"no number of lanes keeps up with {self._sample_rate:.10g} Hz"
 
     def _lacking(self, resources: dict[str, int]) -> str:

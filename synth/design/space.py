@@ -20,6 +20,10 @@ EXTRAS = ("coefficient_width", "x_delay", "dc_block", "step", "gain", "forgettin
 """What costs a block of its own: a second multiplier, a delay line, a filter, an adder in a factor."""
 
 _ORDERS = (1, 2, 4)
+_SCAN = (4, -4, 8, -8, 12, -12, 16, -16)
+_TRACKING_TAPS = 256
+_SHORT_TAPS = 32
+"""Up to this length, taps that stand in for a delay line may be the cheaper of the two."""
 _PARTICULAR = {name for row in CATALOGUE.values() for name in (*row.tuning, *row.extras)}
 
 
@@ -41,7 +45,7 @@ class Space:
         self.longest = diagnosis.shortest(diagnosis.ceiling_db - 0.2).taps + slip
         if erle_db > diagnosis.ceiling_db - 1:
             # Such a goal takes tracking, and a fixed filter says little of how many taps that needs.
-            self.longest = max(2 * self.longest, 32)
+            self.longest = max(2 * self.longest, _TRACKING_TAPS)
         needed = min(diagnosis.shortest(erle_db + 3).taps, diagnosis.response.taps) + slip
         self._fewest_taps, self._first_taps = fewest_taps, max(needed, fewest_taps)
 
@@ -75,9 +79,21 @@ class Space:
                 options[name] = _turned(name, getattr(spec, name), 0, whole=True)
         return options
 
+    def length_limit_db(self, algorithm: str) -> float:
+        """Return what a fixed filter of this algorithm's greatest length cancels, if that is too short."""
+        taps = CATALOGUE[algorithm].max_taps
+        is_short = taps < self._first_taps and "taps" not in self.held
+        return self._diagnosis.steady.fit(taps).erle_db if is_short else math.inf
+
     def spec(self, options: Options) -> Spec:
         """Return the Spec for these options. Raises RequestError if there is none."""
         return golden.tune(self._diagnosis.x, self._diagnosis.d, **options)
+
+    def scan(self, options: Options) -> Iterator[Options]:
+        """Yield the options at speeds of adaptation up to eight octaves either way, the nearest first."""
+        for name in ("step", "forgetting"):
+            if name in options and name not in self.held:
+                yield from (options | {name: _turned(name, options[name], turn)} for turn in _SCAN)
 
     def neighbours(self, options: Options, stride: int, keep: str = "") -> Iterator[tuple[str, Options]]:
         """Yield the name and result of each move of ``stride`` half octaves that leaves ``keep`` alone."""
@@ -114,7 +130,7 @@ class Space:
     def skeleton(self, options: Options) -> Options:
         """Return a filter that costs no more than any useful one of this algorithm."""
         widths = {name: self.least(name) for name in ("weight_width", "coefficient_width")}
-        undelayed = {"x_delay": 0} if options["x_delay"] < self.longest else {}
+        undelayed = {"x_delay": 0} if options["x_delay"] < max(self.longest, _SHORT_TAPS) else {}
         least = {"taps": max(self._fewest_taps, options["taps"] // 4), "dc_block": False} | widths | undelayed
         return options | {name: value for name, value in least.items() if name not in self.held}
 
@@ -127,8 +143,9 @@ class Space:
             if value > self._multiplier_width:
                 yield options | {extra: self._multiplier_width}
         elif extra == "x_delay":
-            if 0 < value < self.longest:
-                yield self._resized(options, options["taps"] + value, "x_delay") | {extra: 0}
+            if value:
+                room = 0 if "taps" in self.held else max(self.longest, _SHORT_TAPS) - options["taps"]
+                yield options | {extra: 0, "taps": options["taps"] + (value if value <= room else 0)}
         elif extra == "dc_block":
             if value:
                 yield options | {extra: False}

@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from golden.spec import flag
+from golden.spec import WEIGHT_INTEGER_BITS, flag
+from synth.design.bench import LOUDER_DB, QUIETER_DB, Grade
 from synth.design.choice import Choice
 from synth.design.diagnosis import Problem
 from synth.design.search import Candidate
 
 _CLEAR_DB = 3.0
+_LARGEST_WEIGHT = 1 << WEIGHT_INTEGER_BITS - 1
 
 
 def verdict(candidate: Candidate, choice: Choice) -> str:
@@ -17,22 +19,46 @@ def verdict(candidate: Candidate, choice: Choice) -> str:
     if candidate.size.shortage:
         return f"not on this chip: {candidate.size.shortage}"
     if not trial:
-        return f"not run: at its smallest it costs {dearer:.1f} times as much"
-    if trial.flaw:
-        return f"unstable: {trial.flaw}"
+        return "not run: " + (candidate.cut_short or f"at its smallest it costs {dearer:.1f} times as much")
+    if trial.steadiness.flaw:
+        return f"unstable: {trial.steadiness.flaw}"
     if (missing := choice.goal.erle_db - trial.outcome.erle_db) > 0:
         return f"{missing:.1f} dB short of the goal"
-    if not trial.meets_goal:
+    if not candidate.meets_goal:
         return "converges too slowly" if choice.goal.convergence_samples else "has too little margin"
-    if candidate.least_cost:
-        return f"costs {100 * (candidate.least_cost / best.size.cost - 1):.1f} % more even at its smallest"
-    return "chosen" if candidate is best else f"costs {100 * (dearer - 1):.1f} % more"
+    if candidate is best:
+        return "chosen"
+    if trial.grade == Grade.FADES and best.grade == Grade.HOLDS:
+        return _fading(candidate, choice)
+    return f"costs {100 * (dearer - 1):.1f} % more"
+
+
+def cautions(choice: Choice, frozen_erle_db: float) -> Iterator[Problem]:
+    """Yield each way in which the winner does less than its ERLE suggests."""
+    best = choice.best
+    if best.grade == Grade.FADES:
+        yield Problem(
+            "fading", f"the filter {_fading(best, choice)}; none found keeps half of the goal there"
+        )
+    erle_db = choice.bench.run(best.spec).erle_db
+    if frozen_erle_db < min(erle_db / 2, erle_db - _CLEAR_DB) and not choice.diagnosis.drift:
+        frozen = f"with its final weights frozen the filter gives only {frozen_erle_db:.1f} dB"
+        risk = "it cancels by following d closely, and will distort a wanted signal in d too"
+        yield Problem("tracking", f"{frozen}: {risk}; a lower --erle or a smaller --step is safer")
+
+
+def _fading(candidate: Candidate, choice: Choice) -> str:
+    erle_db, level = min(
+        (choice.bench.run(candidate.spec, gain_db).erle_db, f"{abs(gain_db)} dB {word}")
+        for gain_db, word in ((LOUDER_DB, "louder"), (QUIETER_DB, "quieter"))
+    )
+    return f"gives only {erle_db:.1f} dB with the input {level}"
 
 
 def limits(choice: Choice, held: Mapping[str, Any]) -> list[Problem]:
     """Return what stands between the best filter and the goal, the tightest first.
 
-    The kinds are late, drift, chip, length, noise, stability and convergence.
+    The kinds are late, drift, gain, width, chip, length, noise, stability and convergence.
     """
     if choice.meets_goal:
         return []
@@ -47,13 +73,24 @@ def _obstacles(choice: Choice) -> Iterator[Problem]:
         return
     problems = {problem.kind: problem for problem in diagnosis.problems()}
     yield from (problems[kind] for kind in ("late", "drift") if kind in problems)
+    if (peak := float(abs(diagnosis.response.weights).max())) > _LARGEST_WEIGHT:
+        advice = f"make x {peak / 2:.2g} times louder, or d that much quieter"
+        yield Problem(
+            "gain", f"the response peaks at {peak:.3g} and weights stop at {_LARGEST_WEIGHT}; {advice}"
+        )
+
+    if (fidelity_db := choice.bench.fidelity_db) < min(goal_db + _CLEAR_DB, diagnosis.ceiling_db):
+        rounding = (
+            f"rounding to {spec.data_width} bits leaves an error only {fidelity_db:.1f} dB under the signals"
+        )
+        yield Problem("width", f"{rounding}; raise --data-width or their level")
 
     ceiling_db, curve = diagnosis.ceiling_db, diagnosis.curve
     covered_db = diagnosis.steady.fit(spec.taps, spec.x_delay).erle_db
     if covered_db < min(goal_db, ceiling_db - _CLEAR_DB):
         enough = diagnosis.shortest(min(goal_db, ceiling_db - 1))
         span = (
-            f"{spec.taps} taps from a delay of {spec.x_delay} can cancel {covered_db:.1f} dB; "
+            f"a fixed filter of {spec.taps} taps from a delay of {spec.x_delay} cancels {covered_db:.1f} dB; "
             f"{enough.erle_db:.1f} dB takes {enough.taps} from a delay of {enough.x_delay}"
         )
         if choice.best.cut_short:
@@ -63,15 +100,16 @@ def _obstacles(choice: Choice) -> Iterator[Problem]:
         longest = f"{curve[-1].taps} taps, the most that a core or this recording allows"
         yield Problem("length", f"the response outlasts {longest}; they can cancel {ceiling_db:.1f} dB")
     elif goal_db > ceiling_db and "late" not in problems:
-        rest = "the rest of d is noise or distortion that x does not explain"
-        yield Problem("noise", f"no fixed filter of any length passes {ceiling_db:.1f} dB: {rest}")
+        proviso = " even with the drift undone" if diagnosis.drift else ""
+        rest = "the rest of d is noise, distortion or a change in the response"
+        yield Problem("noise", f"no fixed filter of any length passes {ceiling_db:.1f} dB{proviso}: {rest}")
 
 
 def _last_obstacle(choice: Choice, erle_db: float, held: Mapping[str, Any]) -> Problem:
     """The recordings and the length allow the goal, so it is the adaptation that falls short."""
     trial, ceiling_db = choice.best.trial, choice.diagnosis.ceiling_db
-    if trial and trial.flaw:
-        kind, message = "stability", trial.flaw
+    if trial and trial.steadiness.flaw:
+        kind, message = "stability", trial.steadiness.flaw
     elif erle_db >= choice.goal.erle_db and choice.goal.convergence_samples:
         kind, message = "convergence", "no filter that the chip holds gets there in the time allowed"
     elif erle_db > ceiling_db - _CLEAR_DB:

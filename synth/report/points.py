@@ -47,6 +47,6 @@ def standard() -> list[Point]:
         *expand({}),
         # With no dead zone, clipped RLS is the signed-regressor form of RLS.
         *expand({"algorithm": ["crls"], "threshold": 0.0}),
-        *expand({"algorithm": ["lms", "clms", "nlms", "rls", "crls", "apde"], "lanes": [4]}),
-        *expand({"algorithm": ["lms", "clms", "nlms", "nclms", "apde"], "target": ["ice40-up5k"]}),
+        *expand({"algorithm": ["lms", "clms", "nlms"], "lanes": [4]}),
+        *expand({"algorithm": ["lms", "clms", "nlms"], "target": ["ice40-up5k"]}),
     ]

@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+import os
 import signal
 import sys
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ from amaranth.back import rtlil
 
 from golden.scenarios import DEFAULT_SCENARIO, SCENARIOS
 from golden.spec import RequestError
+from rtl import Core
 from synth.errors import CheckError
 from synth.export import export_hdl
 from synth.flow import implement
@@ -25,6 +28,10 @@ class _OutOfTimeError(BaseException):
     """Not an Exception, so that no library mistakes it for a failure of its own."""
 
 
+def netlist_digest(core: Core) -> str:
+    return hashlib.sha256(rtlil.convert(core, emit_src=False).encode()).hexdigest()
+
+
 def model(request: Request) -> dict[str, Any]:
     """Return what needs no tool: the core's timing in clocks, its netlist's digest and its quality."""
     core = request.core()
@@ -33,7 +40,7 @@ def model(request: Request) -> dict[str, Any]:
         "spec": core.spec.options(),
         "cycles_per_sample": core.cycles_per_sample,
         "latency_cycles": core.latency_cycles,
-        "netlist": hashlib.sha256(rtlil.convert(core, emit_src=False).encode()).hexdigest(),
+        "netlist": netlist_digest(core),
         "tools": tool_versions(),
         **quality(core.spec, SCENARIOS[request.scenario_name or DEFAULT_SCENARIO]),
     }
@@ -73,5 +80,12 @@ def run(name: str, point: Point, seconds: float) -> dict[str, Any]:
         return {"status": "timed out", "message": f"the {name} step did not finish in {seconds:g} s"}
 
 
+def _stop_with_parent() -> None:
+    """The parent holds the other end of standard input, so it closes however the parent ends."""
+    os.read(sys.stdin.fileno(), 1)
+    signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGALRM)
+
+
 if __name__ == "__main__":
+    threading.Thread(target=_stop_with_parent, daemon=True).start()
     print(json.dumps(run(sys.argv[1], json.loads(sys.argv[2]), float(sys.argv[3]))))

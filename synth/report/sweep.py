@@ -4,6 +4,7 @@ Only JSON passes between this process and a step, and results are cached here. S
 another machine, and one that crashes or hangs costs its own row and no other.
 """
 
+import functools
 import hashlib
 import json
 import os
@@ -18,6 +19,7 @@ from typing import Any
 from golden.spec import RequestError
 from synth import cache
 from synth.errors import CheckError
+from synth.flow.targets import TARGETS
 from synth.flow.tools import tool_versions
 from synth.progress import note, step
 from synth.report.points import Point
@@ -45,17 +47,18 @@ def sweep(
     scheduler: str | None = None,
 ) -> list[Row]:
     """Return a row for each point, in order. Its ``status`` is ok, invalid, failed or timed out."""
-    tools = json.dumps(tool_versions())
-    everything = _digest("golden", "rtl", "synth")
-    flow = _digest("synth/export", "synth/flow")
+    release, flow = _release(), _digest("synth/export", "synth/flow")
 
     def evaluate(index: int) -> tuple[int, Row, bool]:
         point = points[index]
         row: Row = {"options": point}
         try:
-            key = ["model", json.dumps(point, sort_keys=True), tools, everything]
-            row |= _remembered(key, lambda: run("model", point, timeout))[0]
-            key = ["hardware", row["netlist"], point["target"], json.dumps(row["tools"]), flow]
+            key = ["model", json.dumps(point, sort_keys=True), release]
+            model, known = _remembered(key, lambda: run("model", point, max(timeout, TIMEOUT)))
+            row |= model
+            if not TARGETS[point["target"]].synthesis:
+                return index, row, known
+            key = ["hardware", row["netlist"], point["target"], json.dumps(tool_versions()), flow]
             hardware, known = _remembered(key, lambda: run("hardware", point, timeout))
         except _UnfinishedError as failure:
             return index, row | failure.args[0], False
@@ -72,18 +75,23 @@ def sweep(
 
 
 def run_step(name: str, point: Point, timeout: float) -> Row:
-    """Run one step of one point in a new process on this machine."""
+    """Run one step of one point in a new process on this machine. It stops if this process ends."""
+    watched, held = os.pipe()
     path = os.pathsep.join(filter(None, [str(_ROOT), os.environ.get("PYTHONPATH")]))
     try:
         finished = subprocess.run(
             [sys.executable, "-P", "-m", "synth.report.steps", name, json.dumps(point), str(timeout)],
             env=os.environ | {"PYTHONPATH": path},
             timeout=timeout + _WARM_UP_SECONDS,
+            stdin=watched,
             capture_output=True,
             text=True,
         )
     except subprocess.TimeoutExpired:
         return {"status": "timed out", "message": f"the {name} step was stuck and was stopped"}
+    finally:
+        os.close(watched)
+        os.close(held)
     if finished.returncode:
         last_words = "".join(finished.stderr.splitlines()[-1:])
         return {
@@ -91,6 +99,13 @@ def run_step(name: str, point: Point, timeout: float) -> Row:
             "message": f"ended with status {finished.returncode}. {last_words}".strip(),
         }
     return json.loads(finished.stdout)
+
+
+def run_step_of_release(release: str, name: str, point: Point, timeout: float) -> Row:
+    """Run a step on a worker, unless its code or tools would give other figures than the client's."""
+    if release != _release():
+        return {"status": "failed", "message": "the worker has another release of this package or its tools"}
+    return run_step(name, point, timeout)
 
 
 def _remembered(key: list[str], compute: Callable[[], Row]) -> tuple[Row, bool]:
@@ -107,6 +122,11 @@ def _remembered(key: list[str], compute: Callable[[], Row]) -> tuple[Row, bool]:
     return json.loads((cache.cached("points", key, build) / "result.json").read_bytes()), known
 
 
+def _release() -> str:
+    return _digest("golden", "rtl", "synth") + json.dumps(tool_versions())
+
+
+@functools.cache
 def _digest(*packages: str) -> str:
     sources = sorted(path for package in packages for path in (_ROOT / package).rglob("*.py"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
@@ -124,7 +144,7 @@ def _runner(scheduler: str | None) -> Iterator[Runner]:
 
     def run_on_cluster(name: str, point: Point, timeout: float) -> Row:
         try:
-            return client.submit(run_step, name, point, timeout, pure=False).result()
+            return client.submit(run_step_of_release, _release(), name, point, timeout, pure=False).result()
         except Exception as error:  # A worker died, or lacks this package: any error at all may come back.
             return {"status": "failed", "message": f"on the cluster: {type(error).__name__}: {error}"}
 
