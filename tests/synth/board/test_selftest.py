@@ -11,7 +11,7 @@ from synth.board import BOARDS, bitstream, build_bitstream, experiment
 from synth.board.selftest import SelfTest
 from synth.errors import CheckError
 from synth.export import export_hdl
-from tests.synth.export.support import CASES, icarus, make_core, write
+from tests.synth.export.support import CASES, core_of, icarus, make_core, write
 from tests.synth.flow.support import simulate_gates
 
 FAULTS = {
@@ -40,18 +40,14 @@ def run_bench(folder, core, fault=None):
     return icarus(folder, "dut.v", *selftest.files, check=False)
 
 
-def options(case):
-    return {key: value for key, value in CASES[case].items() if key != "target"}
-
-
 @pytest.mark.parametrize("case", CASES)
 def test_every_kind_of_core_passes(case, tmp_path, short_run):
-    assert "PASS" in run_bench(tmp_path, make_core(**options(case))).stdout
+    assert "PASS" in run_bench(tmp_path, core_of(case)).stdout
 
 
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_planted_fault_fails(fault, tmp_path, short_run):
-    done = run_bench(tmp_path, make_core(**options("lms")), fault)
+    done = run_bench(tmp_path, core_of("lms"), fault)
     assert done.returncode != 0
     assert "passed is 0 and failed is 1" in done.stdout
 
@@ -74,7 +70,7 @@ def test_a_faulty_core_gets_no_bitstream(monkeypatch, short_run):
 
 @pytest.mark.parametrize(("fault", "lit"), [(None, "green"), ("a product's bit is stuck", "red")])
 def test_the_icebreakers_mapped_top_level_lights_the_right_led(fault, lit, tmp_path, short_run):
-    core = make_core(algorithm="clms", taps=3, dsp="ice40")
+    core = make_core(algorithm="clms", taps=3, target="ice40-up5k")
     selftest = SelfTest(core, "dut", experiment.plan(core))
     selftest.verilog = planted(selftest.verilog, fault) if fault else selftest.verilog
     bitstream.synthesise_top(tmp_path, "top", BOARDS["icebreaker"], selftest)

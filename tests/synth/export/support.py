@@ -2,6 +2,7 @@
 """Cores to export, and the simulators that run their benches."""
 
 import functools
+import re
 import subprocess
 
 import numpy as np
@@ -31,8 +32,12 @@ CASES = {
 }
 
 
-def make_core(lanes=1, control=False, dsp="ecp5", **options):
-    return rtl.Core(golden.tune(**options), lanes, control, dsp)
+def make_core(lanes=1, control=False, target="ecp5-85k", **options):
+    return rtl.Core(golden.tune(**options), lanes, control, target_named(target).dsp)
+
+
+def core_of(case):
+    return make_core(**CASES[case])
 
 
 def stimulus(spec, count):
@@ -45,7 +50,7 @@ def stimulus(spec, count):
 
 
 def export(name, target="ecp5-85k", samples=40, **options):
-    core = make_core(dsp=target_named(target).dsp, **options)
+    core = make_core(target=target, **options)
     return bundle(core, name, target, "the command", *stimulus(core.spec, samples + core.spec.lag))
 
 
@@ -56,6 +61,21 @@ def name_of(case):
 @functools.cache
 def exported(case):
     return export(name_of(case), **CASES[case])
+
+
+def with_colliding_reads_inverted(verilog):
+    """A block RAM gives no sure answer when a word is read as it is written. Give a wrong one."""
+
+    def spoil(module):
+        text = module[0]
+        for enable, ram, written in re.findall(r"if \((.+)\) begin\n +(\w+)\[(.+)\] <= ", text):
+            collides = f"({enable}) && ({written}) == "
+            text = re.sub(rf"<= ({ram}\[(.+)\]);", rf"<= {collides}(\2) ? ~\1 : \1;", text)
+        return text
+
+    spoilt = re.sub(r"(?s)\nmodule .*?endmodule", spoil, verilog)
+    assert spoilt.count(" ? ~") - verilog.count(" ? ~") == verilog.count("no_rw_check")
+    return spoilt
 
 
 def write(folder, files):

@@ -4,7 +4,17 @@ import re
 
 import pytest
 
-from tests.synth.export.support import CASES, exported, ghdl, icarus, name_of, run, verilator, write
+from tests.synth.export.support import (
+    CASES,
+    exported,
+    ghdl,
+    icarus,
+    name_of,
+    run,
+    verilator,
+    with_colliding_reads_inverted,
+    write,
+)
 
 
 @pytest.fixture(params=CASES)
@@ -16,6 +26,11 @@ def name(request, tmp_path):
 @pytest.mark.parametrize("standard", ["2005", "2012"])
 def test_verilog_gives_the_models_bits_and_no_unknown_in_icarus(name, tmp_path, standard):
     assert "PASS" in icarus(tmp_path, f"-g{standard}", f"{name}_tb.v", f"{name}.v").stdout
+
+
+def test_no_result_depends_on_reading_a_ram_word_as_it_is_written(name, tmp_path):
+    write(tmp_path, {"spoilt.v": with_colliding_reads_inverted((tmp_path / f"{name}.v").read_text())})
+    assert "PASS" in icarus(tmp_path, f"{name}_tb.v", "spoilt.v").stdout
 
 
 def test_verilog_passes_lint(name, tmp_path):

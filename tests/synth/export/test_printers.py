@@ -17,7 +17,7 @@ from tests.synth.export.support import ghdl, icarus, run, write
 
 INPUT_BITS, OUTPUT_BITS, CLOCKS = 40, 900, 48
 AWKWARD_NAMES = ["signal", "Signal", "wire", "a__b", "_x_", "2nd", "resize", "out", "design", "é", "u_part0"]
-BINARY = [getattr(operator, f"__{name}__") for name in "add sub mul and or xor eq ne lt le gt ge".split()]
+BINARY = [getattr(operator, f"__{name}__") for name in ["add", "sub", "mul", "and", "or", "xor", "eq", "ne", "lt", "le", "gt", "ge"]]
 
 
 class Design(wiring.Component):

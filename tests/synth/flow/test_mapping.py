@@ -55,7 +55,7 @@ def test_mapping_keeps_every_bit_of_extreme_signed_values(case, tmp_path):
 @pytest.mark.parametrize(("board", "cell"), [("icebreaker", "SB_MAC16"), ("ulx3s-25f", "MULT18X18D")])
 def test_a_core_in_an_amaranth_design_maps_to_the_same_bits(board, cell, tmp_path):
     target, options = TARGETS[BOARDS[board].target], {"algorithm": "lms", "taps": 2, "step": 1.0}
-    core = make_core(dsp=target.dsp, **options)
+    core = make_core(target=target, **options)
     ports = [value for _, _, value in core.signature.flatten(core)]
     fragment = Fragment.get(core, BOARDS[board].platform())
     files = export("mapped", target, **options)

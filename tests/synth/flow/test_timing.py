@@ -4,13 +4,13 @@ import json
 
 import pytest
 
+from rtl.dsp import DspBlock
 from synth.errors import CheckError
 from synth.export import export_hdl
 from synth.flow import implement
 from synth.flow.harness import register_ports
 from synth.flow.implementation import fmax_mhz, place_and_route, synthesise
 from synth.flow.targets import TARGETS
-from rtl.dsp import DspBlock
 
 ADD_MULTIPLY_ADD = """
 module probe (input clk, input signed [14:0] a, b, input signed [15:0] c, d, output signed [15:0] y);
