@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from golden.spec import LIMITS, RequestError, Spec, algorithm_named
 from golden.theory import clipper, lms, moments, passages, rls, runaway, sign_error, stability
-from golden.theory.conditions import NOMINAL_INPUT_RMS
+from golden.theory.conditions import NOMINAL_INPUT_RMS, Values
 
 MISADJUSTMENT = 0.1
 """The excess error that the defaults aim at, as a share of the noise."""
@@ -45,7 +45,8 @@ def tune(
     kind = algorithm_named(given.get("algorithm", Spec.algorithm))
     missing = [name for name in _RULES if name in kind.tuning and name not in given]
     # Stand-ins let Spec check and realise what was given before any rule relies on it.
-    draft = Spec(**{name: _LEAST_GAIN if name == "gain" else 1 for name in missing} | given)
+    stand_ins: dict[str, Any] = {name: _LEAST_GAIN if name == "gain" else 1 for name in missing}
+    draft = Spec(**stand_ins, **given)
     if not missing:
         return draft
     signals = _Signals(draft, x, d, input_rms or NOMINAL_INPUT_RMS)
@@ -56,9 +57,9 @@ def tune(
     return Spec(**given)
 
 
-def cheap_factor(wanted: float, ceiling: float = math.inf) -> float:
+def cheap_factor(wanted: Values, ceiling: Values = math.inf) -> float:
     """Return a power of two near ``wanted``, or 1.5 times one if none is near; never above ``ceiling``."""
-    wanted = min(wanted, ceiling)
+    wanted = float(np.minimum(wanted, ceiling))
     below = 2.0 ** math.floor(math.log2(wanted))
     if wanted >= 1.5 * below and 2 * below <= ceiling:
         return 2 * below
@@ -70,11 +71,8 @@ class _Signals:
 
     def __init__(self, spec: Spec, x: ArrayLike | None, d: ArrayLike | None, assumed_rms: float) -> None:
         self.x, self.d = _checked("x", x), _checked("d", d)
-        self.active_rms = self.input_rms = _level(spec, self.x, assumed_rms)
-        if self.x is not None:
-            # Tuned to the loud passages alone, the threshold would stop adaptation in the quiet ones.
-            quietest = passages.quietest_steady_rms(self.x, without_dc=spec.dc_block)
-            self.input_rms = min(self.active_rms, quietest / clipper.BEST_DELTA)
+        self.active_rms = _level(spec, self.x, assumed_rms)
+        self.input_rms = _working_level(spec, self.x, self.active_rms)
 
     def ceiling(self, spec: Spec) -> float:
         """Return the largest step that keeps the margin on every passage."""
@@ -96,7 +94,14 @@ def _level(spec: Spec, signal: np.ndarray | None, otherwise: float) -> float:
     return rms if rms >= 2.0 ** (1 - spec.data_width) else otherwise
 
 
-def _rounded(value: float) -> float:
+def _working_level(spec: Spec, signal: np.ndarray | None, active_rms: float) -> float:
+    """Tuned to the loud passages alone, a filter would all but stop adapting in the quiet ones."""
+    if signal is None:
+        return active_rms
+    return min(active_rms, 1.25 * passages.quietest_steady_rms(signal, without_dc=spec.dc_block))
+
+
+def _rounded(value: Values) -> float:
     return float(f"{value:.3g}")
 
 
@@ -128,19 +133,22 @@ def _step(spec: Spec, signals: _Signals) -> float:
 
 
 def _sign_error_step(spec: Spec, signals: _Signals, direction: moments.Moments) -> float:
-    desired_rms = _level(spec, signals.d, signals.active_rms) * signals.input_rms / signals.active_rms
+    loud_rms = _level(spec, signals.d, signals.active_rms)
+    desired_rms = loud_rms * signals.input_rms / signals.active_rms
+    if signals.d is not None:
+        desired_rms = max(desired_rms, _working_level(spec, signals.d, loud_rms))
     # Where d is the weaker signal, its noise is seldom weaker in proportion.
     noise_rms = _SIGN_ERROR_NOISE * np.clip(signals.input_rms, desired_rms, 2 * desired_rms)
-    step = sign_error.step_for_misadjustment(direction, MISADJUSTMENT, noise_rms)
+    step = float(sign_error.step_for_misadjustment(direction, MISADJUSTMENT, noise_rms))
     if signals.x is not None:
         # The error falls by a fixed amount a sample: hurry, within limits, to arrive early in the recording.
         arriving = 8 * desired_rms / (sign_error.MEAN_MAGNITUDE * direction.pull * max(len(signals.x), 1))
-        step = np.clip(arriving, step, 3 * step)
+        step = float(np.clip(arriving, step, 3 * step))
         # The loop gain is the step over the error's rms, so an error near d's must be far from any bound.
         bound = passages.max_step(spec, signals.x, gaussian=True)
         if spec.kind.ternary:
             bound = min(bound, runaway.modes(spec, signals.x).max_step())
-        step = min(step, bound * _level(spec, signals.d, signals.active_rms) / 6)
+        step = min(step, bound * loud_rms / 6)
     # A delayed sign keeps pushing after the error has changed sign, as if there were more taps.
     return step / (1 + MISADJUSTMENT * spec.delay / spec.taps)
 
@@ -161,7 +169,7 @@ def _clipped_rls_ceiling(spec: Spec, signals: _Signals) -> float:
     """Return the largest ``gain (1 - forgetting)`` that keeps the margin."""
     delta = _design_delta(spec, signals)
     bound = lms.max_step(rls.clipped(spec.taps, signals.input_rms, delta))
-    return min(bound / STABILITY_MARGIN, signals.ceiling(spec) * clipper.active_share(delta))
+    return float(min(bound / STABILITY_MARGIN, signals.ceiling(spec) * clipper.active_share(delta)))
 
 
 def _regularization(spec: Spec, signals: _Signals) -> float:
@@ -173,6 +181,7 @@ def _regularization(spec: Spec, signals: _Signals) -> float:
             if signals.x is None or signals.d is None
             else passages.noise_share(spec, signals.x, signals.d)
         )
+        level = min(level, NOMINAL_INPUT_RMS) if signals.x is None else level
         floor = max(signals.active_rms * math.sqrt(heard), level * math.sqrt(_LEAST_NOISE_SHARE))
         if signals.x is not None and spec.taps <= 2 * (spec.order or 0) + spec.kind.ternary:
             # With no taps to spare the direction often all but vanishes, and its divisor with it.
@@ -189,7 +198,7 @@ def _p_limit(spec: Spec, signals: _Signals) -> float:
     if not nu:
         return 4 * initial_p
     if spec.kind.ternary:
-        return rls.wind_up_limit(nu, _design_delta(spec, signals))
+        return float(rls.wind_up_limit(nu, _design_delta(spec, signals)))
     # P grows until the delay line has filled, and must then be free to follow a quiet or coloured input.
     start_up = 4 * initial_p * min((1 + nu) ** spec.taps, 256)
     wanted = max(start_up, min(nu * 2**18, nu**2 * 2**27), 16 * nu / signals.input_rms**2)
@@ -197,7 +206,7 @@ def _p_limit(spec: Spec, signals: _Signals) -> float:
 
 
 def _widest_p(spec: Spec) -> float:
-    """Return the largest P that fixed point holds: the longer the memory, the more bits its fraction takes."""
+    """Return the largest P that fixed point holds: a longer memory takes more bits for the fraction."""
     return 2.0 ** (50 - 2 * spec.memory_bits)
 
 

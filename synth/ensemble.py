@@ -20,11 +20,16 @@ Result = TypeVar("Result")
 
 
 class Trace(NamedTuple):
-    """One run: ``e^2`` at each sample, and ``h - w`` at each of the signals' checkpoints."""
+    """One run: e at each sample, and ``h - w`` at each of the signals' checkpoints."""
 
-    squared_error: np.ndarray
+    error: np.ndarray
     weight_error: np.ndarray
     saturations: int
+
+    @property
+    def squared_error(self) -> np.ndarray:
+        with np.errstate(over="ignore"):
+            return np.square(self.error)
 
     @property
     def misalignment(self) -> np.ndarray:
@@ -91,9 +96,19 @@ def run_ensemble(
     if spec.x_delay:
         curves, notes = None, ["--x-delay moves part of the scenario's plant out of the filter's reach"]
     predicted_misalignment, predicted_mse = curves or (None, None)
+    if predicted_misalignment is not None:
+        predicted_misalignment = predicted_misalignment - drift_in_flight(spec, scenario)
     return Ensemble(
         runs, mse, np.exp(logs), predicted_mse, predicted_misalignment, diverged, saturations, notes
     )
+
+
+def drift_in_flight(spec: Spec, scenario: Scenario) -> float:
+    """Return how much closer to the plant the weights read out are than those that filter.
+
+    They are read with the delayed updates landed, so the plant has had that much less time to drift.
+    """
+    return spec.delay * spec.taps * scenario.drift_rms**2
 
 
 def trace(spec: Spec, engine: str, signals: Signals, *, converged: bool = False) -> Trace:
@@ -105,8 +120,7 @@ def trace(spec: Spec, engine: str, signals: Signals, *, converged: bool = False)
     for k, block in enumerate(map(slice, [0, *signals.checkpoints], signals.checkpoints)):
         e[block] = model.process(signals.x[block], signals.d[block]).e
         weights[k] = model.weights
-    with np.errstate(over="ignore", invalid="ignore"):
-        return Trace(e * e, signals.path - weights, model.saturations)
+    return Trace(e, signals.path - weights, model.saturations)
 
 
 def on_all_cores(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

@@ -41,9 +41,11 @@ def predict(
         "drift_rms": conditions.drift_rms,
         "input": "white" if result.white else "recorded",
         "valid": result.valid,
+        "approximate": not result.gaussian,
         "stable": result.stable,
         "max_step": result.max_step,
         "misalignment_db": level(result.misalignment),
+        "refined_misalignment_db": level(result.refined_misalignment),
         "mse_db": level(result.mse),
         "direction_error_db": level(result.direction_error),
         "fixed_misalignment_db": level(rounded and rounded[0]),
@@ -65,12 +67,14 @@ def describe(result: dict[str, Any]) -> str:
     """Return a result of ``predict`` as lines for a person to read."""
     spec = result["spec"]
     step = "1 - forgetting" if "forgetting" in spec else "step"
+    decibel = "about {:.0f} dB" if result["approximate"] else "{:.2f} dB"
     rows = [
-        ("misalignment", "misalignment_db", "{:.2f} dB"),
-        ("  in fixed point", "fixed_misalignment_db", "{:.2f} dB"),
-        ("mean square error", "mse_db", "{:.2f} dB"),
-        ("  in fixed point", "fixed_mse_db", "{:.2f} dB"),
-        ("direction error", "direction_error_db", "{:.2f} dB"),
+        ("misalignment", "misalignment_db", decibel),
+        ("  refined", "refined_misalignment_db", decibel),
+        ("  in fixed point", "fixed_misalignment_db", decibel),
+        ("mean square error", "mse_db", decibel),
+        ("  in fixed point", "fixed_mse_db", decibel),
+        ("direction error", "direction_error_db", decibel),
         ("slowest mode", "samples_per_10_db", "falls 10 dB in {:,} samples"),
         (f"largest {step}", "max_step", "{:.4g}"),
         ("best step", "best_step", "{:.4g}"),
@@ -121,7 +125,7 @@ def _with_rounding(
     notes = []
     if exact.valid and exact.misalignment == 0:
         notes.append("with no noise and no drift, the error in exact arithmetic falls without limit")
-    if spec.kind.hardware and conditions.input_rms > _CLIPPING_RMS:
+    if spec.kind.hardware and exact.gaussian and conditions.input_rms > _CLIPPING_RMS:
         return None, [*notes, "this input would clip in fixed point, where full scale is 1"]
     if spec.kind.family != "lms" or spec.kind.signed_error or not (exact.valid and exact.white):
         return None, notes

@@ -20,7 +20,8 @@ class Update(NamedTuple):
 
     def decorrelated(self) -> "Update":
         """Return the RLS form of this update, whose step is ``gain (1 - forgetting)``."""
-        return self._replace(shaping=np.linalg.inv(self.size))
+        powers, vectors = np.linalg.eigh(self.size)
+        return self._replace(shaping=vectors / np.maximum(powers, 1e-9 * powers.max()) @ vectors.T)
 
 
 class Penalties(NamedTuple):

@@ -18,12 +18,15 @@ from golden.theory import (
     stability,
     thresholds,
 )
-from golden.theory.conditions import Conditions, decibels
+from golden.theory.conditions import Conditions
 from golden.theory.moments import Moments
 
 _WHITE_FLATNESS = 0.97
 _RECORD_LENGTHS = 20
 """A recording must be this many times as long as the filter."""
+
+_WIDEST_SPREAD = 1e6
+"""Past this ratio of eigenvalues, the weakest mode would take for ever to settle."""
 
 _SMALL_PROJECTION_STEP = 0.25
 _CURVE_POINTS = 2000
@@ -38,6 +41,7 @@ class Forecast:
     """
 
     misalignment: float | None = None
+    refined_misalignment: float | None = None
     mse: float | None = None
     direction_error: float | None = None
     stable: bool = True
@@ -45,6 +49,8 @@ class Forecast:
     best_step: float | None = None
     best_threshold: float | None = None
     white: bool = True
+    gaussian: bool = True
+    weights_settle: bool = True
     # The share of each mode's power that a sample removes, and the input power that the mode meets.
     decays: np.ndarray | None = None
     mode_powers: np.ndarray | float = 0.0
@@ -82,7 +88,9 @@ def forecast(spec: Spec, conditions: Conditions) -> Forecast:
     if spec.x_delay or spec.dc_block:
         result.notes.append("the levels and the plant are taken as they are after --x-delay and --dc-block")
     if not result.stable:
-        result.misalignment = result.mse = result.direction_error = result.decays = None
+        result.mse = result.direction_error = None
+    if not (result.stable and result.weights_settle):
+        result.misalignment = result.refined_misalignment = result.decays = None
     return result
 
 
@@ -125,16 +133,22 @@ def _examine_record(spec: Spec, conditions: Conditions, result: Forecast) -> tup
     if len(record) < (needed := _RECORD_LENGTHS * max(spec.taps, 8)):
         raise RequestError(f"x has {len(record)} samples: the statistics of {spec.taps} taps need {needed}")
     rows = records.vectors(record, spec.taps)
-    gaussian = records.looks_gaussian(rows)
+    gaussian = result.gaussian = records.looks_gaussian(rows)
     if not gaussian:
         result.notes.append(
             "x is not steady Gaussian noise, so the figures are only a guide: check them with simulate"
         )
+        if spec.algorithm == "rls":
+            result.weights_settle = False
+            result.notes.append("RLS follows the noise in every pause, so its misalignment is not predicted")
     covariance = records.covariance(rows)
     # A short sample of white noise looks less flat than it is.
     if gaussian and records.flatness(covariance) > _WHITE_FLATNESS - 2 * len(covariance) / len(record):
         return None, math.inf
     result.white = False
+    if np.linalg.cond(covariance) > _WIDEST_SPREAD:
+        result.weights_settle = False
+        result.notes.append("x leaves some frequencies all but unexcited, so the misalignment never settles")
     if not gaussian and (warning := stability.runaway_warning(spec, record)):
         result.limits.append(warning)
         result.stable = False
@@ -163,8 +177,12 @@ def _gradient(
     input_rms, noise_rms, drift_rms = conditions.input_rms, conditions.noise_rms, conditions.drift_rms
     recursive = spec.kind.family == "rls"
     direction, step = _moments(spec, input_rms), spec.step or 1 - (spec.forgetting or 1.0)
+    update = None if rows is None else coloured.of_spec(spec, rows, input_rms)
     if recursive:
-        safe_step = _check_p(spec, input_rms, step, safe_step, result)
+        power = _direction_power(spec, input_rms)
+        _check_p(spec, step * (1 / power if update is None else update.shaping.diagonal().max()), result)
+        # The recording bounds the gain times P, which settles near nu over the clipped input's power.
+        safe_step *= power / spec.factor
     white_bound = float(lms.max_step(direction, spec.delay))
     bound = min(white_bound, safe_step)
     _check_step(spec, step, bound, white_bound, result)
@@ -172,27 +190,21 @@ def _gradient(
     # Colour scales the parts that noise and drift contribute, each by its own factor.
     weight_scales = error_scales = np.ones(2)
     rates, result.mode_powers = np.ones(1), input_rms**2
-    if rows is not None and (update := coloured.of_spec(spec, rows, input_rms)) is not None:
+    if rows is not None and update is not None:
         unit = direction.scaled(1 / spec.factor) if recursive else direction
         weight_scales, error_scales, rates, result.mode_powers = coloured.penalties(update, unit, rows)
     elif rows is not None:
         result.limits.append(f"the formulas for {spec.algorithm} hold only for white Gaussian input")
 
-    def settle(scales: np.ndarray) -> float:
+    def settle(scales: np.ndarray, form: Moments = direction) -> float:
         levels = scales * (noise_rms, drift_rms)
-        return float(
-            lms.misalignment(direction, step, *levels, delay=spec.delay, retention=conditions.retention)
-        )
+        return float(lms.misalignment(form, step, *levels, delay=spec.delay, retention=conditions.retention))
 
     if math.isfinite(settled := settle(weight_scales)):
         result.misalignment, result.mse = settled, float(lms.mse(direction, settle(error_scales), noise_rms))
         result.decays = None if recursive else np.minimum(rates * lms.decay(direction, step, spec.delay), 1)
-        if recursive and result.valid:
-            excess = decibels(lms.decay(rls.refined(direction), step) / lms.decay(direction, step))
-            if excess > 0.2:
-                result.notes.append(
-                    f"with so short a memory the misalignment is about {excess:.1f} dB pessimistic"
-                )
+        if recursive:
+            result.refined_misalignment = settle(weight_scales, rls.refined(direction))
     if drift_rms:
         noise_part, drift_part = weight_scales * (noise_rms, drift_rms)
         result.best_step = min(float(lms.best_step(direction, noise_part, drift_part, spec.delay)), bound / 2)
@@ -208,12 +220,9 @@ def _gradient(
         )
 
 
-def _check_p(spec: Spec, input_rms: float, nu: float, safe_step: float, result: Forecast) -> float:
-    """Note a guard that is not idle, and turn a bound on ``gain P`` into one on nu."""
-    power = _direction_power(spec, input_rms)
-    if nu / power >= (spec.p_limit or math.inf):
-        result.limits.append(f"P would settle at {nu / power:.3g}, above --p-limit, so forgetting pauses")
-    return safe_step * power / spec.factor if spec.kind.ternary else math.inf
+def _check_p(spec: Spec, settled_p: float, result: Forecast) -> None:
+    if settled_p >= (spec.p_limit or math.inf):
+        result.limits.append(f"P would settle at {settled_p:.3g}, above --p-limit, so forgetting pauses")
 
 
 def _check_step(spec: Spec, step: float, bound: float, white_bound: float, result: Forecast) -> None:

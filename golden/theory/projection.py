@@ -61,13 +61,19 @@ def autoregressive(
     )
 
 
+def predictors(rows: np.ndarray, regularization: float) -> tuple[np.ndarray, np.ndarray]:
+    """Return the Gram matrix and the predictor for each ``rows[n]``: an input vector, then its past ones."""
+    gram = np.einsum("nit,njt->nij", rows, rows)
+    past = gram[:, 1:, 1:] + regularization * np.eye(rows.shape[1] - 1)
+    return gram, np.linalg.solve(past, gram[:, 1:, :1])[..., 0]
+
+
 def measure(record: np.ndarray, taps: int, order: int, regularization: float = 0.0) -> Statistics:
     """Estimate the statistics from a sample of the input."""
     rows = sliding_window_view(records.vectors(record, taps + order), taps, axis=1)
-    gram = np.einsum("nit,njt->nij", rows, rows)
-    floor = max(regularization, 1e-12 * gram[:, 0, 0].mean())
+    floor = max(regularization, 1e-12 * taps * float(np.mean(rows[:, 0] ** 2)), 1e-100)
+    gram, a = predictors(rows, floor)
     past = gram[:, 1:, 1:]
-    a = np.linalg.solve(past + floor * np.eye(order), gram[:, 1:, :1])[..., 0]
     phi = rows[:, 0] - np.einsum("nk,nkt->nt", a, rows[:, 1:])
     energy = np.einsum("nt,nt->n", phi, phi)
     kept = energy / (energy + floor)

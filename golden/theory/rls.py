@@ -1,8 +1,8 @@
 """RLS and clipped RLS on white input, as members of the LMS family with ``nu = 1 - forgetting`` as the step.
 
 Pass their moments and nu to ``golden.theory.lms`` for the misalignment, the bound and the best nu. The
-misalignment is pessimistic, by about 0.25, 0.5 and 1.3 dB at 0.1, 0.2 and 0.4 of the bound. All derived; with a
-gain of 1 and no drift, the clipped form equals eq. 51 of Bekrani et al.
+misalignment is pessimistic, by about 0.3, 0.6 and 1.4 dB at 0.1, 0.2 and 0.4 of the bound. All derived; with
+a gain of 1 and no drift, the clipped form equals eq. 51 of Bekrani et al.
 """
 
 import numpy as np

@@ -43,11 +43,12 @@ def threatens(spec: Spec, x: np.ndarray) -> bool:
     if len(x) < _RECORD_LENGTHS * spec.taps:
         return False
     real = _eigenvalues(spec, *np.mean(_stretches(spec, x)[0], axis=0)).real
-    return bool(real.min(initial=0) < -_SIGNIFICANT * real.max(initial=0))
+    chance = 0.1 * spec.taps / min(len(x), _STRETCHES * _LONGEST_STRETCH)
+    return bool(real.min(initial=0) < -(_SIGNIFICANT + chance) * real.max(initial=0))
 
 
 def modes(spec: Spec, x: np.ndarray) -> Modes:
-    """Return the modes of the whole recording and of its parts. For clipped RLS a step is the gain times P."""
+    """Return the modes of the recording and of its parts. For clipped RLS a step is the gain times P."""
     parts, lengths = _stretches(spec, x)
     if len(parts) > 1:
         parts, lengths = [*parts, np.mean(parts, axis=0)], [*lengths, len(x)]

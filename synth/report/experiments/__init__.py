@@ -1,10 +1,10 @@
 """The two papers' experiments, each as a plot and a table of theory, float and fixed point."""
 
+import textwrap
 from pathlib import Path
+from typing import Any
 
-from tabulate import tabulate
-
-from synth import output, plots, progress
+from synth import markdown, output, plots, progress
 from synth.report.experiments import projection, rivals, sweeps, thresholds
 from synth.report.experiments.bench import Section
 
@@ -29,9 +29,8 @@ These follow Bekrani, Lotfizad and Khong on clipped LMS and RLS, and Zhi et al. 
 [The theory page](../docs/theory.md) says which formulas they publish and which are derived here. The signal
 levels are this project's: unless stated, white Gaussian input of rms 0.1, noise 30 dB under it, and a
 random plant of unit norm. Misalignment is `10 log10 E|h - w|^2`, and drift is the rms of each tap's random
-walk per sample. *Fixed* is the bit-exact model of the core, with 16-bit data and default widths. In the
-plots, lines are theory, circles are float and crosses are fixed point. Steady-state values scatter by
-about 0.1 dB. A dash means that there is no formula, or no core, for that entry.
+walk per sample. *Fixed* is the bit-exact model of the core, with 16-bit data and default widths.
+Steady-state values scatter by 0.1 to 0.3 dB. A dash means that there is no formula, or no core.
 """
 
 
@@ -42,7 +41,6 @@ def write_experiments(folder: Path) -> None:
         for name, experiment in EXPERIMENTS.items():
             sections[name] = experiment()
             advance(len(sections) / len(EXPERIMENTS))
-    folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     for name, section in sections.items():
         (folder / f"experiment-{name}.png").write_bytes(plots.png(section.figure))
@@ -53,5 +51,15 @@ def write_experiments(folder: Path) -> None:
 
 
 def _markdown(name: str, section: Section) -> str:
-    table = tabulate(section.rows, headers="keys", tablefmt="github", floatfmt=".4g", missingval="-")
-    return f"## {section.title}\n\n{section.text}\n\n![{section.title}](experiment-{name}.png)\n\n{table}\n"
+    text = textwrap.fill(" ".join(section.text.split()), 110, break_on_hyphens=False)
+    columns = {key: _cells([row[key] for row in section.rows]) for key in section.rows[0]}
+    table = markdown.table(list(columns), zip(*columns.values(), strict=True))
+    return f"## {section.title}\n\n{text}\n\n![{section.title}](experiment-{name}.png)\n\n{table}\n"
+
+
+def _cells(column: list[Any]) -> list[str]:
+    """Give a column's numbers the same two decimals, unless that would lose digits."""
+    form = ".2f" if all(round(value, 2) == value for value in column if isinstance(value, float)) else ".4g"
+    return [
+        "-" if value is None else format(value, form if isinstance(value, float) else "") for value in column
+    ]

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from golden.scenarios import Scenario, Signals
 from golden.spec import Spec
 from golden.theory.conditions import Values, decibels
+from synth import plots
 from synth.ensemble import on_all_cores, trace
 
 INPUT_RMS = 0.1
@@ -51,8 +53,24 @@ def gap(rows: Sequence[Row], first: str, second: str) -> float:
     return max(abs(row[first] - row[second]) for row in rows if None not in (row[first], row[second]))
 
 
+def keyed_figure(
+    rows: int = 1, columns: int = 1, *, size: tuple[float, float] | None = None
+) -> tuple[Figure, Any]:
+    """Return a figure and its axes, above a key to the lines and marks."""
+    figure, axes = plots.figure(rows, columns, size=size)
+    key = [Line2D([], [], color="black", label="theory")]
+    key += [Line2D([], [], color="black", label=name, **_mark_style(name)) for name in ENGINES]
+    figure.legend(handles=key, loc="outside lower center", ncols=len(key))
+    return figure, axes
+
+
 def mark(axes: Axes, positions: Sequence[float], rows: Sequence[Row], colour: str) -> None:
     """Draw the measurements: circles for float and crosses for fixed point."""
-    for engine, marker in zip(ENGINES, "ox", strict=True):
+    for engine in ENGINES:
         values = np.array([row[engine] for row in rows], dtype=float)
-        axes.plot(positions, values, marker, color=colour, markerfacecolor="none", markersize=7)
+        axes.plot(positions, values, color=colour, **_mark_style(engine))
+
+
+def _mark_style(engine: str) -> dict[str, Any]:
+    marker = "o" if engine == "float" else "x"
+    return {"marker": marker, "linestyle": "", "markerfacecolor": "none", "markersize": 7}

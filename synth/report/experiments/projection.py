@@ -1,9 +1,11 @@
 """AP-DE on the paper's two inputs, with its 32 taps, step of 0.1 and 100 runs."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from golden.scenarios import ARMA, Process, Scenario, Signals, autoregressive
 from golden.spec import Spec
@@ -11,23 +13,23 @@ from golden.theory import projection
 from golden.theory.conditions import decibels
 from synth import plots
 from synth.ensemble import on_all_cores, trace
-from synth.report.experiments.bench import BASE, ENGINES, Row, Section, gap, level, mark, steady
+from synth.report.experiments.bench import BASE, ENGINES, Row, Section, gap, keyed_figure, level, mark, steady
 
 _TAPS, _STEP, _RUNS, _SAMPLES = 32, 0.1, 100, 6400
 _CASES = {"AR(1), order 1": (autoregressive(0.95), 1), "ARMA(2,1), order 2": (ARMA, 2)}
 _INNOVATION_RMS = 1 / 64
-_QUANTITIES = ("mean weight error", "misalignment", "mean square error")
+_QUANTITIES = ("mean weight error", "misalignment", "direction error")
 
 
 def learning() -> Section:
-    figure, sheet = plots.figure(2, 3, size=(10.5, 6.0))
+    figure, sheet = keyed_figure(2, 3, size=(10.5, 6.0))
     rows = []
     for (case, (process, order)), panels in zip(_CASES.items(), sheet, strict=True):
         scenario, spec = _scenario(process, 1e-4), _spec(order, _STEP)
         runs = [scenario.generate(_TAPS, _SAMPLES, seed) for seed in range(_RUNS)]
         times = runs[0].checkpoints
-        curves = {e: np.mean(list(on_all_cores(partial(_curves, spec, e), runs)), axis=0) for e in ENGINES}
-        curves["theory"] = _predicted_curves(spec, scenario, times)
+        curves = {engine: measured_curves(spec, engine, runs) for engine in ENGINES}
+        curves["theory"] = predicted_curves(spec, scenario, times)
         for index, (quantity, axes) in enumerate(zip(_QUANTITIES, panels, strict=True)):
             values = {name: curve[index] for name, curve in curves.items()}
             show = (lambda value: round(float(value), 3)) if index == 0 else level
@@ -44,24 +46,26 @@ def learning() -> Section:
             points = [
                 {engine: show(values[engine][k]) for engine in ENGINES} for k in range(0, len(times), 5)
             ]
-            mark(axes, times[::5], points, plots.COLOURS[0])
+            mark(axes, times[::5].tolist(), points, plots.COLOURS[0])
             axes.set(title=case, xlabel="samples", ylabel=f"{quantity} (dB)" if index else quantity)
     powers = [row for row in rows if row["quantity"] != _QUANTITIES[0]]
+    weights, errors = ([row for row in rows if row["quantity"] == name] for name in _QUANTITIES[1:])
     settled = [row for row in powers if row["after"] == "steady"]
-    text = (
-        f"The paper's {_TAPS} taps, step of {_STEP} (realised as {spec.step:.4g}) and {_RUNS} runs. Chosen here: "
-        "`x[n] = 0.95 x[n-1] + i[n]` and `x[n] = 1.2 x[n-1] - 0.5 x[n-2] + i[n] + 0.5 i[n-1]`, with i of rms 1/64, "
-        "noise 30 dB under i, and a drift of 0.0001. The mean weight error is the share of the first plant that "
-        f"is still missing; the rest is in dB. The steady state is within {gap(settled, 'theory', 'float'):.2f} dB "
-        f"of the model built on the paper's assumptions, and the learning curves within "
-        f"{gap(powers, 'theory', 'float'):.1f} dB at the samples listed. Fixed point is within "
-        f"{gap(powers, 'fixed', 'float'):.2f} dB of float."
-    )
+    text = f"""
+        The paper's {_TAPS} taps, step of {_STEP} (realised as {spec.step:.4g}) and {_RUNS} runs. Chosen here:
+        `x[n] = 0.95 x[n-1] + i[n]` and `x[n] = 1.2 x[n-1] - 0.5 x[n-2] + i[n] + 0.5 i[n-1]`, with i of rms
+        1/64, noise 30 dB under i, and a drift of 0.0001. The mean weight error is the share of the first
+        plant that is still missing; the rest is in dB. The direction error is the error that drives the
+        update. The steady state is within {gap(settled, "theory", "float"):.2f} dB of the model built on the
+        paper's assumptions. At the samples listed, the direction error is within
+        {gap(errors, "theory", "float"):.1f} dB and the misalignment within
+        {gap(weights, "theory", "float"):.1f} dB. Fixed point is within {gap(powers, "fixed", "float"):.2f} dB
+        of float."""
     return Section("AP-DE's learning curves", text, rows, figure)
 
 
 def against_step() -> Section:
-    figure, sheet = plots.figure(1, 2, size=(10.5, 3.8))
+    figure, sheet = keyed_figure(1, 2, size=(10.5, 3.8))
     steps, fine = [1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1.0, 1.5], np.geomspace(1 / 32, 1.5, 100)
     rows: list[Row] = []
     for (case, (process, order)), axes in zip(_CASES.items(), sheet, strict=True):
@@ -80,11 +84,11 @@ def against_step() -> Section:
             mark(axes, steps, measured, colour)
         axes.set_xscale("log", base=2)
         axes.set(title=case, xlabel="step", ylabel="misalignment (dB)")
-        axes.legend()
-    text = (
-        f"The same two inputs. The steady misalignment is within {gap(rows, 'theory', 'float'):.2f} dB of the "
-        f"formula, and fixed point within {gap(rows, 'fixed', 'float'):.2f} dB of float."
-    )
+        axes.margins(y=0.15)
+        axes.legend(loc="upper center")
+    text = f"""
+        The same two inputs. The steady misalignment is within {gap(rows, "theory", "float"):.2f} dB of
+        the formula, and fixed point within {gap(rows, "fixed", "float"):.2f} dB of float."""
     return Section("AP-DE's tracking against the step", text, rows, figure)
 
 
@@ -98,21 +102,48 @@ def _spec(order: int, step: float) -> Spec:
 
 
 def _statistics(spec: Spec, scenario: Scenario) -> projection.Statistics:
-    record = scenario.generate(_TAPS, 100_000, seed=_RUNS).x
-    return projection.measure(record, _TAPS, spec.order or 1, spec.regularization or 0.0)
+    record = scenario.process.generate(np.random.default_rng(0), 100_000, scenario.input_rms)
+    return projection.measure(record, spec.taps, spec.order or 1, spec.regularization or 0.0)
 
 
-def _curves(spec: Spec, engine: str, signals: Signals) -> np.ndarray:
-    """Return the three quantities at each checkpoint. The error's power is averaged around it."""
-    run, times = trace(spec, engine, signals), signals.checkpoints
+def measured_curves(spec: Spec, engine: str, runs: Sequence[Signals]) -> np.ndarray:
+    """Return the mean weight error, the misalignment and the direction error's power at each checkpoint."""
+    traces, times = list(on_all_cores(partial(trace, spec, engine), runs)), runs[0].checkpoints
+    plants = [run.path[0] for run in runs]
+    missing = [t.weight_error @ plant / (plant @ plant) for t, plant in zip(traces, plants, strict=True)]
+    errors = _direction_errors(spec, [run.x for run in runs], np.array([t.error for t in traces]))
     edges = times - times[0] // 2
-    mse = np.add.reduceat(run.squared_error, edges) / np.diff([*edges, times[-1]])
-    return np.array([run.weight_error @ signals.path[0], run.misalignment, mse])
+    power = np.add.reduceat(np.square(errors).mean(axis=1), edges) / np.diff([*edges, times[-1]])
+    return np.array([np.mean(missing, axis=0), np.mean([t.misalignment for t in traces], axis=0), power])
 
 
-def _predicted_curves(spec: Spec, scenario: Scenario, times: np.ndarray) -> np.ndarray:
+def predicted_curves(spec: Spec, scenario: Scenario, times: np.ndarray) -> np.ndarray:
     statistics, levels = _statistics(spec, scenario), (scenario.noise_rms, scenario.drift_rms)
-    misalignment, _ = projection.learning_curve(statistics, spec.factor, *levels, samples=times)
-    left = (1 - projection.decay(statistics, spec.factor)) ** times[:, None]
-    mse = projection.mse(statistics, spec.factor, *levels) + (left * statistics.input_powers).mean(axis=1)
-    return np.array([projection.mean_error(statistics, spec.factor, times).mean(axis=1), misalignment, mse])
+    powers = projection.learning_curve(
+        statistics, spec.factor, *levels, samples=times, initial=scenario.plant_norm**2
+    )
+    return np.array([projection.mean_error(statistics, spec.factor, times).mean(axis=1), *powers])
+
+
+def _direction_errors(spec: Spec, inputs: Sequence[np.ndarray], errors: np.ndarray) -> np.ndarray:
+    """Recover the error that drives the update, which no model puts out, as ``[sample, run]``."""
+    terms = [_projection_terms(spec, x) for x in inputs]
+    mixes, corrections = (np.stack(term, axis=1) for term in zip(*terms, strict=True))
+    # Element k is the error of the present weights on the input vector that is k samples old.
+    recent, found = np.zeros(mixes.shape[1:]), []
+    for error, mix, correction in zip(errors.T, mixes, corrections, strict=True):
+        recent = np.column_stack([error, recent[:, :-1]])
+        found.append(np.sum(mix * recent, axis=1))
+        recent -= found[-1][:, None] * correction
+    return np.array(found)
+
+
+def _projection_terms(spec: Spec, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return b with ``phi = sum b[k] x(n-k)``, and what a unit of direction error takes from each error."""
+    order, regularization = spec.order or 1, spec.regularization or 0.0
+    windows = sliding_window_view(np.pad(x, (spec.taps + order - 1, 0)), spec.taps + order)[:, ::-1]
+    rows = sliding_window_view(windows, spec.taps, axis=1)
+    gram, a = projection.predictors(rows, regularization)
+    mix = np.column_stack([np.ones(len(x)), -a])
+    reach = np.einsum("nij,nj->ni", gram, mix)
+    return mix, spec.factor * reach / (np.sum(mix * reach, axis=1, keepdims=True) + regularization)

@@ -12,7 +12,7 @@ from golden.theory.forecast import forecast
 from golden.tuning import tune
 from synth import plots
 from synth.ensemble import run_ensemble
-from synth.report.experiments.bench import BASE, ENGINES, Row, Section, level, mark, steady
+from synth.report.experiments.bench import BASE, ENGINES, Row, Section, keyed_figure, level, mark, steady
 
 _TAPS = 32
 _DRIFTING = replace(BASE, drift_rms=1e-4)
@@ -34,22 +34,22 @@ def tracking() -> Section:
         for spec, row in zip(specs, measured, strict=True)
     ]
     rows.sort(key=lambda row: row["theory"])
-    figure, axes = plots.figure(size=(10.5, 3.6))
+    figure, axes = keyed_figure(size=(10.5, 3.6))
     positions = range(len(rows))
     axes.plot(positions, [row["theory"] for row in rows], "_", markersize=24, color=plots.COLOURS[1])
     mark(axes, positions, rows, plots.COLOURS[0])
     axes.set_xticks(positions, [row["algorithm"] for row in rows])
     axes.set_ylabel("least misalignment (dB)")
     least = {row["algorithm"]: row["float"] for row in rows}
-    text = (
-        f"Each algorithm has {_TAPS} taps and its own best step for a drift of {_DRIFTING.drift_rms:g}. The partial "
-        "updates move a quarter of the taps. The abstract of *Modified Clipped LMS Algorithm* reports that clipped "
-        "LMS tracks better than LMS. **That did not hold up** with both steps tuned: clipped LMS is "
-        f"{least['clms'] - least['lms']:.2f} dB above LMS, and clipped RLS {least['crls'] - least['rls']:.2f} dB "
-        f"above RLS. Clipped LMS does lie {least['sign-data'] - least['clms']:.2f} dB under sign-data LMS, "
-        f"{least['mmax'] - least['clms']:.2f} dB under M-max and {least['periodic'] - least['clms']:.1f} dB under "
-        "periodic updates."
-    )
+    text = f"""
+        Each algorithm has {_TAPS} taps and its own best step for a drift of {_DRIFTING.drift_rms:g}. The
+        partial updates move a quarter of the taps. The abstract of *Modified Clipped LMS Algorithm*
+        reports that clipped LMS tracks better than LMS. **That did not hold up** with both steps tuned:
+        clipped LMS is {least["clms"] - least["lms"]:.2f} dB above LMS, and clipped RLS
+        {least["crls"] - least["rls"]:.2f} dB above RLS. Clipped LMS does lie
+        {least["sign-data"] - least["clms"]:.2f} dB under sign-data LMS,
+        {least["mmax"] - least["clms"]:.2f} dB under M-max and {least["periodic"] - least["clms"]:.1f} dB
+        under periodic updates."""
     return Section("Tracking against the rivals", text, rows, figure)
 
 
@@ -78,11 +78,12 @@ def convergence() -> Section:
         axes.set(title=f"{label} input, fixed point", xlabel="samples", xscale="log", xlim=(100, _SAMPLES))
     sheet[0].set_ylabel("misalignment (dB)")
     figure.legend(*sheet[0].get_legend_handles_labels(), loc="outside right center")
-    text = (
-        f"Samples until the misalignment is under -20 dB, with {_TAPS} taps, the default tuning for each input and "
-        f"noise of rms 0.001, as the mean of {_RUNS} runs. The AR input has a pole at 0.95. The weights are read "
-        f"every {signals.checkpoints[0]} samples and interpolated, which blurs the start of RLS."
-    )
+    text = f"""
+        Samples until the misalignment is under -20 dB, with {_TAPS} taps, the default tuning for each
+        input and noise of rms 0.001, as the mean of {_RUNS} runs. The AR input has a pole at 0.95. The
+        weights are read every {signals.checkpoints[0]} samples and interpolated, which blurs the start of
+        RLS.
+        The default step of `ap` is half that of `apde`."""
     return Section("Convergence against the rivals", text, list(rows.values()), figure)
 
 

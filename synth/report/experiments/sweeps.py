@@ -22,6 +22,7 @@ from synth.report.experiments.bench import (
     Row,
     Section,
     gap,
+    keyed_figure,
     level,
     mark,
     steady,
@@ -62,13 +63,13 @@ def against_step() -> Section:
         published = lms.published_misalignment(row["step"] * row["taps"], INPUT_RMS, NOISE_RMS, share, alpha)
         row["eq. 51"] = None if row["drift"] else level(published)
     inside, outside = _split(rows, lms.VALID_SHARE)
-    text = (
-        f"Up to half of the stability bound, the published eq. 51 is within {gap(inside, 'eq. 51', 'float'):.2f} "
-        f"dB of the float model, and the formula with drift within {gap(inside, 'theory', 'float'):.2f} dB. "
-        f"Fixed point is within {gap(inside, 'fixed', 'float'):.2f} dB of float. **Eq. 51 does not hold near "
-        f"the bound**: the filter bursts, and at {outside[0]['share of bound']} of it the formula is up to "
-        f"{gap(outside, 'eq. 51', 'float'):.1f} dB off."
-    )
+    text = f"""
+        Up to half of the stability bound, the published eq. 51 is within
+        {gap(inside, "eq. 51", "float"):.2f} dB of the float model, and the formula with drift within
+        {gap(inside, "theory", "float"):.2f} dB. Fixed point is within {gap(inside, "fixed", "float"):.2f}
+        dB of float. **Eq. 51 does not hold near the bound**: the filter bursts, and at
+        {outside[0]["share of bound"]} of it the formula is up to {gap(outside, "eq. 51", "float"):.1f} dB
+        off."""
     return Section("Clipped LMS against the step", text, rows, figure)
 
 
@@ -88,14 +89,19 @@ def against_forgetting() -> Section:
     shares = [1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1]
     panels = [panel(32, shares, 100), panel(128, shares[1:], 16), panel(512, shares[2:5], 8)]
     rows, figure = _sweep("1 - forgetting", panels, log=True)
+    for row in rows:
+        refined = rls.refined(rls.clipped(row["taps"], INPUT_RMS, gain=_GAIN))
+        row["refined"] = level(lms.misalignment(refined, row["1 - forgetting"], NOISE_RMS, row["drift"]))
     inside, outside = _split(rows, 0.15)
-    text = (
-        f"The gain is {_GAIN:g}, which at this level matches RLS; the published filter, whose gain is 1, acts so "
-        f"at an input rms of 0.8. Up to 0.15 of the bound the formula, which is eq. 51 for a fixed plant, is within "
-        f"{gap(inside, 'theory', 'float'):.2f} dB of the float model. **With a short memory eq. 51 is "
-        f"pessimistic**, here by up to {gap(outside, 'theory', 'float'):.1f} dB. Fixed point is within "
-        f"{gap(rows, 'fixed', 'float'):.2f} dB of float. The core stops at 128 taps, so 512 is in float only."
-    )
+    text = f"""
+        The gain is {_GAIN:g}, which at this level matches RLS; the published filter, whose gain is 1,
+        acts so at an input rms of 0.8. Up to 0.15 of the bound the formula, which is eq. 51 for a fixed
+        plant, is within {gap(inside, "theory", "float"):.2f} dB of the float model. **With a short memory
+        eq. 51 is pessimistic**, here by up to {gap(outside, "theory", "float"):.1f} dB. Fixed point is
+        within {gap(rows, "fixed", "float"):.2f} dB of float. The core stops at 128 taps, so 512 is in
+        float only.
+        The refined formula is within {gap(inside, "refined", "float"):.2f} dB up to 0.15 of the bound, and
+        {gap(outside, "refined", "float"):.2f} dB beyond."""
     return Section("Clipped RLS against the forgetting factor", text, rows, figure)
 
 
@@ -115,12 +121,11 @@ def against_threshold() -> Section:
         )
 
     rows, figure = _sweep("threshold / rms", [panel(32), panel(512)], log=False)
-    text = (
-        "The step is 2 / taps. On a fixed plant a higher threshold always lowers the misalignment, at the cost "
-        "of speed; under drift there is a best one. The formula is within "
-        f"{gap(rows, 'theory', 'float'):.2f} dB of the float model, and fixed point within "
-        f"{gap(rows, 'fixed', 'float'):.2f} dB."
-    )
+    text = f"""
+        The step is 2 / taps. On a fixed plant a higher threshold always lowers the misalignment, at the
+        cost of speed; under drift there is a best one. The formula is within
+        {gap(rows, "theory", "float"):.2f} dB of the float model, and fixed point within
+        {gap(rows, "fixed", "float"):.2f} dB."""
     return Section("Clipped LMS against the threshold", text, rows, figure)
 
 
@@ -152,7 +157,7 @@ def against_colour() -> Section:
             for spec, flat, q, row in zip(specs, white, covariances, measured, strict=True)
         ]
     rows.sort(key=lambda row: row["algorithm"])
-    figure, axes = plots.figure()
+    figure, axes = keyed_figure()
     for spec, colour in zip(specs, plots.COLOURS, strict=False):
         own = [row for row in rows if row["algorithm"] == spec.algorithm]
         axes.plot(poles, [row["theory"] for row in own], color=colour, label=spec.algorithm)
@@ -162,11 +167,10 @@ def against_colour() -> Section:
         mark(axes, poles, own, colour)
     axes.set(xlabel="pole of the AR(1) input", ylabel="misalignment (dB)")
     axes.legend()
-    text = (
-        f"With {taps} taps, a step of 2^-5 and 1 - forgetting = 2^-9. **Eq. 51 holds only for white input**: it "
-        f"understates the misalignment by up to {gap(rows, 'eq. 51', 'float'):.1f} dB here. The coloured formula "
-        f"is within {gap(rows, 'theory', 'float'):.2f} dB."
-    )
+    text = f"""
+        With {taps} taps, a step of 2^-5 and 1 - forgetting = 2^-9. **Eq. 51 holds only for white input**:
+        it understates the misalignment by up to {gap(rows, "eq. 51", "float"):.1f} dB here. The coloured
+        formula is within {gap(rows, "theory", "float"):.2f} dB."""
     return Section("The clipped forms against the input's colour", text, rows, figure)
 
 
@@ -185,7 +189,7 @@ def _clipped_rls(taps: int, nu: float) -> Spec:
 
 
 def _sweep(name: str, panels: Sequence[_Panel], *, log: bool) -> tuple[list[Row], Figure]:
-    figure, sheet = plots.figure(1, len(panels), size=(10.5, 3.8))
+    figure, sheet = keyed_figure(1, len(panels), size=(10.5, 3.8))
     rows = []
     for panel, axes in zip(panels, sheet, strict=True):
         specs = [panel.spec(value) for value in panel.values]

@@ -9,7 +9,7 @@ from golden.theory import thresholds
 from golden.theory.conditions import Values
 from golden.tuning import tune
 from synth import plots
-from synth.report.experiments.bench import BASE, ENGINES, INPUT_RMS, Row, Section, mark, steady
+from synth.report.experiments.bench import BASE, ENGINES, INPUT_RMS, Row, Section, keyed_figure, mark, steady
 
 _TAPS = 16
 _DRIFT_RMS = 1e-4
@@ -21,7 +21,7 @@ _SIGNAL_TO_NOISE_DB = (50, 40, 30, 20, 10)
 
 
 def against_noise() -> Section:
-    figure, axes = plots.figure()
+    figure, axes = keyed_figure()
     rows = []
     for algorithm, colour in zip(("clms", "crls"), plots.COLOURS, strict=False):
         searched = [_search(algorithm, ratio) for ratio in _SIGNAL_TO_NOISE_DB]
@@ -31,14 +31,13 @@ def against_noise() -> Section:
         rows += searched
     axes.set(xlabel="input over noise (dB)", ylabel="best threshold / rms")
     axes.legend()
-    text = (
-        f"With {_TAPS} taps, a drift of {_DRIFT_RMS:g}, and the step (2^-4) or the forgetting factor "
-        f"(1 - 2^-8, gain {_GAIN:g}) held fixed. The table gives the best threshold over the input's rms, by "
-        "formula and by a search in steps of 0.15. As the noise grows, it rises for clipped LMS but falls for "
-        "clipped RLS. Measured in float, the formula's threshold is at most "
-        f"{max(row['loss (dB)'] for row in rows):.2f} dB worse than the best found, where leaving it at 0.6 "
-        f"loses up to {max(row['loss at 0.6 (dB)'] for row in rows):.1f} dB."
-    )
+    text = f"""
+        With {_TAPS} taps, a drift of {_DRIFT_RMS:g}, and the step (2^-4) or the forgetting factor (1 -
+        2^-8, gain {_GAIN:g}) held fixed. The table gives the best threshold over the input's rms, by
+        formula and by a search in steps of 0.15. As the noise grows, it rises for clipped LMS but falls
+        for clipped RLS. Measured in float, the formula's threshold is at most
+        {max(row["loss (dB)"] for row in rows):.2f} dB worse than the best found, where leaving it at 0.6
+        loses up to {max(row["loss at 0.6 (dB)"] for row in rows):.1f} dB."""
     return Section("The best threshold against the noise", text, rows, figure)
 
 

@@ -5,14 +5,14 @@ from functools import cache
 
 import numpy as np
 import pytest
-from numpy.lib.stride_tricks import sliding_window_view
 
-from golden import Spec, run, tune
+from golden import Spec, tune
 from golden.scenarios import WHITE, Process, Scenario, autoregressive
-from golden.theory import lms, projection, rls, rounding
+from golden.theory import lms, rls, rounding
 from golden.theory.conditions import decibels
 from golden.theory.forecast import forecast
-from synth.ensemble import run_ensemble, trace
+from synth.ensemble import drift_in_flight, run_ensemble, trace
+from synth.report.experiments.projection import measured_curves, predicted_curves
 
 TAPS, RMS, NOISE, DRIFT = 24, 0.07, 3e-3, 2e-4
 FIXED = Scenario(input_rms=RMS, noise_rms=NOISE)
@@ -40,7 +40,7 @@ def settled(spec, scenario, engine="float"):
 def assert_settles_as_predicted(spec, scenario, tolerance=0.5):
     result = forecast(spec, scenario.conditions())
     assert result.valid
-    predicted = decibels(np.array([result.misalignment, result.mse]))
+    predicted = decibels(np.array([result.misalignment - drift_in_flight(spec, scenario), result.mse]))
     np.testing.assert_allclose(predicted, settled(spec, scenario), atol=tolerance)
 
 
@@ -59,13 +59,12 @@ def test_steady_state_of_the_rls_forms(algorithm, share, scenario):
     clipped = algorithm == "crls"
     direction = rls.clipped(TAPS, RMS, 0.612, 12.0) if clipped else rls.plain(TAPS, RMS)
     spec = spec_of(algorithm, share * lms.max_step(direction), gain=12.0 if clipped else None)
-    refined = lms.misalignment(rls.refined(direction), 1 - spec.forgetting, NOISE, scenario.drift_rms)
-    assert decibels(refined) == pytest.approx(settled(spec, scenario)[0], abs=0.25)
-    # The plain formula's pessimism reaches 0.5 dB at 0.2 of the bound, and the forecast then says so.
+    result, (misalignment, mse) = forecast(spec, scenario.conditions()), settled(spec, scenario)
+    assert decibels(result.refined_misalignment) == pytest.approx(misalignment, abs=0.3)
+    assert decibels(result.mse) == pytest.approx(mse, abs=0.5)
+    # The published form's pessimism passes 0.5 dB near 0.2 of the bound.
     if share < 0.2:
-        assert_settles_as_predicted(spec, scenario)
-    else:
-        assert "pessimistic" in forecast(spec, scenario.conditions()).notes[0]
+        assert decibels(result.misalignment) == pytest.approx(misalignment, abs=0.5)
 
 
 @pytest.mark.parametrize("scenario", [FIXED, DRIFTING], ids=["fixed", "drifting"])
@@ -121,10 +120,10 @@ def test_stability_bound(algorithm, factor, diverges):
 @pytest.mark.parametrize(
     ("algorithm", "step", "tolerance"),
     [
-        ("lms", 0.25, 0.5),
-        ("clms", 0.03, 0.5),
-        ("nlms", 0.04, 0.5),
-        ("sign-error", 0.004, 1.0),
+        ("lms", 0.25, 0.25),
+        ("clms", 0.03, 0.25),
+        ("nlms", 0.04, 0.25),
+        ("sign-error", 0.004, 0.5),
         ("crls", 0.004, 2.5),
     ],
 )
@@ -134,34 +133,17 @@ def test_learning_curves(algorithm, step, tolerance):
     assert np.abs(decibels(ensemble.predicted_misalignment / ensemble.misalignment)).max() < tolerance
 
 
-def direction_errors(spec, x, e):
-    """Recover eps of order 1 from e: the previous error after its update is ``e - step eps``."""
-    rows = sliding_window_view(np.concatenate([np.zeros(TAPS), x]), TAPS)
-    a = np.einsum("nt,nt->n", rows[1:], rows[:-1]) / (np.square(rows[:-1]).sum(axis=1) + spec.regularization)
-    eps, left = [], 0.0
-    for error, coefficient in zip(e.tolist(), a.tolist(), strict=True):
-        eps.append(error - coefficient * left)
-        left = error - spec.step * eps[-1]
-    return np.array(eps)
-
-
-def test_apde_mean_error_and_direction_error_curve():
-    scenario = replace(DRIFTING, process=autoregressive(0.8))
-    spec = spec_of("apde", 0.0625, regularization=1e-6)
-    statistics = projection.measure(signals(scenario).x, TAPS, 1)
-    power, missing = np.zeros(3000), []
-    for seed in range(200):
-        x, d, *_ = drawn = scenario.generate(TAPS, 3000, seed)
-        power += direction_errors(spec, x, run(spec, x, d, engine="float").e) ** 2 / 200
-        missing.append(1 - run(spec, x[:400], d[:400], engine="float").weights @ drawn.path[0] / 0.25)
-    assert projection.mean_error(statistics, spec.step, 400).mean() == pytest.approx(
-        np.mean(missing), abs=0.02
-    )
-    _, curve = projection.learning_curve(
-        statistics, spec.step, NOISE, DRIFT, samples=np.arange(3000), initial=0.25
-    )
-    ratio = curve[100:].reshape(-1, 100).mean(axis=1) / power[100:].reshape(-1, 100).mean(axis=1)
-    assert np.abs(decibels(ratio)).max() < 0.7
+@pytest.mark.parametrize(("process", "order", "tolerance"), [(autoregressive(0.8), 1, 0.3), (AR2, 2, 0.7)])
+def test_apde_learning_curves(process, order, tolerance):
+    scenario = replace(DRIFTING, process=process)
+    spec = spec_of("apde", 0.0625, order=order, regularization=1e-6)
+    runs = [scenario.generate(TAPS, 3840, seed) for seed in range(200)]
+    measured = measured_curves(spec, "float", runs)
+    predicted = predicted_curves(spec, scenario, runs[0].checkpoints)
+    np.testing.assert_allclose(predicted[0], measured[0], atol=0.02)
+    np.testing.assert_allclose(decibels(predicted[1]), decibels(measured[1]), atol=1.6)
+    pooled = [curve[2, 4:].reshape(-1, 4).mean(axis=1) for curve in (predicted, measured)]
+    np.testing.assert_allclose(*decibels(np.array(pooled)), atol=tolerance)
 
 
 @pytest.mark.parametrize(

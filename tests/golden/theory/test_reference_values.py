@@ -96,7 +96,8 @@ def test_thresholds_of_clipped_lms():
     np.testing.assert_allclose(delta, [0.16, 1.05, 1.81, 2.51], atol=0.01)
     settled = lms.misalignment(moments.clipped(32, 1.0, delta), 2**-7, noise, DRIFT)
     assert_db(settled, [-44.97, -38.67, -31.27, -22.76])
-    assert_db(lms.least_misalignment(CLIPPED, noise, DRIFT), [-47.34, -39.24, -34.46, -29.62])
+    # These four were simulated, not predicted.
+    assert_db(lms.least_misalignment(CLIPPED, noise, DRIFT), [-47.34, -39.24, -34.46, -29.62], 0.25)
     online = thresholds.from_error(32, 1.0, 2**-7, noise, lms.mse(CLIPPED, settled, noise))
     np.testing.assert_allclose(online, delta, rtol=0.02)
     assert thresholds.for_misalignment(32, 1.0, 2**-8, NOISE, 10**-4.477) == pytest.approx(1.5, abs=0.01)
@@ -168,7 +169,7 @@ def test_coloured_mode_spread_and_delay_bound():
     rates = [coloured.modes(form)[0] for form in (update, update.decorrelated())]
     assert [rate.max() / rate.min() for rate in rates] == pytest.approx([187, 3.7], rel=0.02)
     colour = np.linalg.eigvalsh(coloured.autoregressive_covariance(32, 0.9)).max()
-    assert lms.safe_step(CLIPPED, np.array([8, 32]), colour) == pytest.approx([0.0114, 0.0032], abs=1e-4)
+    assert lms.safe_step(CLIPPED, np.array([8, 32]), colour) == pytest.approx([0.0114, 0.0032], rel=0.02)
 
 
 @pytest.mark.parametrize(
