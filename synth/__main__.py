@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -30,8 +31,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except RequestError as error:
         note(f"error: {error}")
         return 2
-    except (CheckError, OSError) as error:
+    except CheckError as error:
         note(f"error: {error}")
+        return 1
+    except OSError as error:
+        note(f"error: {error} (files are written under --out, TMPDIR and ADAPTIVE_FIR_CACHE)")
         return 1
     except MemoryError:
         note("error: out of memory")
@@ -62,6 +66,8 @@ if __name__ == "__main__":
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # A path that the terminal's encoding cannot spell must not end the run.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # The vectors here are short. On a busy machine, threads that wait for each other cost ten times the work.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # numba and matplotlib create a million objects that live to the end. Sweeping them as they load, and
     # again on the way out, would take a fifth of a short run.
     gc.set_threshold(200_000)

@@ -30,7 +30,7 @@ from synth.request import UNTIMED_CLOCK_MHZ, Request
 
 _STALL = 0.05
 _SCENARIO_CLOCKS = 30_000_000
-"""A scenario is cut to about this in co-simulation. The user's recording never is."""
+"""A scenario is cut to about this in co-simulation, once every tap has adapted. A recording never is."""
 
 _BENCH_LANE_CLOCKS = 100_000
 """The exported benches run in interpreting simulators, so their vectors are short."""
@@ -181,7 +181,7 @@ def _export(request: Request, core: Core) -> dict[str, Content]:
 def _verify(request: Request, core: Core) -> dict[str, Any]:
     x, d = request.recording.x, request.recording.d
     if request.scenario and "samples" not in request.given:
-        count = _SCENARIO_CLOCKS // core.cycles_per_sample + core.spec.x_delay
+        count = max(_SCENARIO_CLOCKS // core.cycles_per_sample, core.spec.taps + 256) + core.spec.x_delay
         x, d = x[:count], d[:count]
     with step(f"Co-simulating {len(x)} samples") as advance:
         whole = cosim.verify(core, x, d, stall=_STALL, progress=advance)
@@ -257,7 +257,7 @@ def _report(
         "diverged": fixed.diverged,
         "scale": recording.scale,
         "notes": notes,
-        "warnings": warnings_about(fixed, spec, recording),
+        "warnings": warnings_about(fixed, request),
         "command": _command(request, core),
         "tools": tool_versions(),
     }

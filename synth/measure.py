@@ -8,8 +8,9 @@ from itertools import pairwise
 import numpy as np
 
 import golden
-from golden.spec import Spec
 from golden.theory.stability import runaway_warning
+from synth.progress import note
+from synth.request import Request
 from synth.signals import Recording
 
 Process = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
@@ -105,14 +106,18 @@ def measure(
     )
 
 
-def warnings_about(trace: Trace, spec: Spec, recording: Recording, engine: str = "fixed") -> list[str]:
+def warnings_about(trace: Trace, request: Request, engine: str = "fixed") -> list[str]:
     """Name what held this run back: in the filter, then in the user's recordings."""
-    found = []
-    if engine != "float" and spec.weight_width < spec.needed_weight_width:
-        found.append(
-            f"with --weight-width {spec.weight_width} small updates round to zero and adaptation can stall; "
-            f"this tuning needs --weight-width {spec.needed_weight_width}"
-        )
+    spec, recording, found = request.spec, request.recording, []
+    width, needed = spec.weight_width, spec.needed_weight_width
+    if engine != "float" and width < needed:
+        if "weight_width" in request.chosen:
+            note(f"The stored --weight-width {width} suits the signals it was chosen on; {needed} suits any")
+        else:
+            found.append(
+                f"with --weight-width {width} small updates round to zero and adaptation can stall; "
+                f"this tuning needs --weight-width {needed}"
+            )
     for name, signal in (("x", recording.x), ("d", recording.d)):
         if not signal.any():
             found.append(f"{name} is zero throughout, so nothing adapts; check the file and its column")

@@ -17,6 +17,7 @@ from synth import options, signals, specfile
 from synth.errors import CheckError
 from synth.flow.targets import Target, target_named
 from synth.options import AUTO, DEFAULT_NAME, DEFAULT_TARGET, FILTER_NAMES
+from synth.progress import step
 from synth.signals import Recording
 
 if TYPE_CHECKING:
@@ -153,7 +154,8 @@ class Request:
             return golden.tune(**levels, **fixed)
         import rtl
 
-        return rtl.fill_pipeline(lambda lag: golden.tune(**levels, **fixed | {automatic[0]: lag}))
+        with step(f"Finding the least {flag(automatic[0])} for one sample a clock"):
+            return rtl.fill_pipeline(lambda lag: golden.tune(**levels, **fixed | {automatic[0]: lag}))
 
     @property
     def chosen(self) -> list[str]:

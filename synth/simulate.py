@@ -66,7 +66,7 @@ def simulate(request: Request) -> dict[str, Any]:
             trace = _record(model, model.process, recording, paths)
         ensemble = _ensemble(request, engine)
         summary |= _summary(request, trace, core, ensemble)
-        summary["warnings"] = warnings_about(trace, spec, recording, engine)
+        summary["warnings"] = warnings_about(trace, request, engine)
 
         from synth import curves
 

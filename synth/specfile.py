@@ -89,7 +89,11 @@ def load(path: Path, command: str) -> tuple[dict[str, Any], set[str]]:
             raise RequestError(f"{path}, key {key}: {error}") from None
         if command in option.commands:
             stored[name] = str(path.parent / os.path.expanduser(value)) if name in _PATHS else value
-    return stored, {name for name, value in defaults.items() if stored.get(name) in (value, [value])}
+    chosen = {name for name, value in defaults.items() if stored.get(name) in (value, [value])}
+    if (defaults.keys() - _WIDTHS - chosen) & stored.keys():
+        # The tuning was edited, so the widths that followed from it are chosen again.
+        stored = {name: value for name, value in stored.items() if name not in chosen & _WIDTHS}
+    return stored, chosen & stored.keys()
 
 
 def override(

@@ -46,6 +46,19 @@ def test_chosen_values_follow_a_typed_option_and_the_users_own_stay(tmp_path):
     assert request("--taps", "512", path=tmp_path / "edited.toml").spec.step == 0.125
 
 
+def test_a_step_that_is_edited_in_the_file_gets_the_width_that_it_needs(tmp_path):
+    (tmp_path / "edited.toml").write_text(STORED.read_text().replace("\nstep = 0.0234375", "\nstep = 1e-4"))
+    spec = request(path=tmp_path / "edited.toml").spec
+    assert (spec.weight_width, spec.coefficient_width) == (spec.needed_weight_width, 17)
+
+
+def test_a_narrow_width_is_a_warning_only_if_the_user_set_it(simulate):
+    Path("spec.toml").write_text("weight_width = 18\n")
+    assert "needs --weight-width" in simulate("spec.toml")["warnings"][0]
+    Path("spec.toml").write_text("weight_width = 18\nchosen = { weight_width = 18 }\n")
+    assert not simulate("spec.toml")["warnings"]
+
+
 def test_another_algorithm_drops_what_it_cannot_take(capsys):
     assert request("--algorithm", "rls").spec.delay == 0
     assert "delay = 3 is left out" in capsys.readouterr().err
