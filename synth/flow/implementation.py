@@ -70,7 +70,8 @@ def implement(
             paths = place_and_route(Path(scratch), name, target, ["--seed", str(seed)], GOAL_MHZ, timeout)
         (folder / "paths.json").write_text(json.dumps([vars(path) for path in paths]))
 
-    routed = cached("routed", [mapped.name, str(seed), *_sources("harness sdf dsp_timing timing")], build)
+    key = [mapped.name, f"{seed} {GOAL_MHZ}", *_sources("harness sdf dsp_timing timing")]
+    routed = cached("routed", key, build)
     paths = tuple(
         TimedPath(**{**path, "through": tuple(path["through"])})
         for path in json.loads((routed / "paths.json").read_bytes())

@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
+from synth.errors import CheckError
 from synth.flow.dsp_timing import period_inside, retime_mac16
 from synth.flow.sdf import Pin, Route, TimingGraph
 
@@ -37,6 +38,8 @@ def slowest_paths(sdf: str, module: dict[str, Any]) -> list[TimedPath]:
         pins[pin.cell].append(pin)
     for name, cell in cells.items():
         if cell["type"] == "SB_MAC16":
+            if f"{name}_DSP" not in pins:
+                raise CheckError(f"nextpnr's delays lack the DSP block {name}, so no true Fmax can be given")
             retime_mac16(graph, sorted(pins[f"{name}_DSP"]), cell["parameters"])
 
     labels = _Labels(module)
