@@ -12,6 +12,9 @@ _WHITENING_FLOOR = 1e-4
 """Bands more than 40 dB under the reference's power hold mostly noise, and are not lifted."""
 _DISTINCT_PEAK = 6.0
 """In standard deviations. The largest of a million Gaussian values is about 5."""
+_ALIAS_SHARE = 0.5
+_PERIODIC = 0.8
+"""A signal repeats if it has this correlation with itself, after having had a negative one."""
 _DRIFT_BLOCKS = 64
 
 
@@ -24,7 +27,7 @@ def whiten(x: np.ndarray, d: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return convolve(x, taps)[len(taps) : len(x)], convolve(d, taps)[len(taps) : len(d)]
 
 
-def find_lag(x: np.ndarray, d: np.ndarray) -> int | None:
+def find_lag(x: np.ndarray, d: np.ndarray, unwhitened: np.ndarray) -> int | None:
     """Return by how many samples the response's peak in ``d`` follows ``x``, given whitened signals.
 
     It is negative if the reference is late, and None if no lag stands out, as with a tone.
@@ -35,7 +38,21 @@ def find_lag(x: np.ndarray, d: np.ndarray) -> int | None:
     variance = correlate(d**2, x**2, -reach, reach)
     peak = int(np.argmax(np.abs(response)))
     spread = max(np.sqrt(max(variance[peak], 0.0)), np.median(np.abs(response)) / 0.6745)
-    return peak - reach if abs(response[peak]) > _DISTINCT_PEAK * spread else None
+    if abs(response[peak]) <= _DISTINCT_PEAK * spread:
+        return None
+    return min(
+        (alias - reach for alias in _aliases(unwhitened, np.abs(response), peak)),
+        key=lambda n: max(n, -2 * n),
+    )
+
+
+def _aliases(x: np.ndarray, response: np.ndarray, peak: int) -> list[int]:
+    """Return the peak and its repeats. If ``x`` is periodic, as a pulse is, any may be the tallest."""
+    repeats = correlate(x, x, 0, len(response) - 1)
+    is_period = (repeats >= _PERIODIC * repeats[0]) & (np.minimum.accumulate(repeats) < 0)
+    is_summit = (response >= np.roll(response, 1)) & (response >= np.roll(response, -1))
+    tall = np.flatnonzero(is_summit & (response >= _ALIAS_SHARE * response[peak]))
+    return [peak, *tall[is_period[np.abs(tall - peak)]].tolist()]
 
 
 def find_drift(x: np.ndarray, d: np.ndarray, lag: int) -> float:

@@ -126,10 +126,8 @@ class Bench:
         half = len(error) // 2
         residue = float(error[half:] @ error[half:])
         erle_db = ratio_db(level.second_half, residue)
-        # Blocking an offset raises the ERLE without cancelling anything, so that does not count as progress.
-        margin = (
-            ratio_db(level.second_half_varying, residue) if spec.dc_block else erle_db
-        ) - self.goal.erle_db
+        # Removing an offset raises the ERLE without cancelling any signal, so that is no progress.
+        margin = ratio_db(level.second_half_varying, residue) - self.goal.erle_db
         burst = ratio_db(float(np.max(_blocks(energy) / level.envelope)), 1.0)
 
         starts, curve = level.windows[0], level.windowed_erle(energy) - self.goal.erle_db
@@ -155,8 +153,8 @@ class _Level:
         wanted = self._d.astype(float)
         late = wanted[len(d) // 2 :]
         self.second_half, self.second_half_varying = float(late @ late), float(late.var() * len(late))
-        self._energy = np.cumsum(wanted**2)
-        blocks = _blocks(self._energy)
+        self._energy = np.cumsum((wanted - wanted.mean()) ** 2)
+        blocks = _blocks(np.cumsum(wanted**2))
         self.envelope = np.maximum(blocks, max(blocks.mean(), 1.0))
 
     def error(self, spec: Spec) -> np.ndarray:

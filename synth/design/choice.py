@@ -70,7 +70,7 @@ def choose(request: Request, diagnosis: Diagnosis) -> Choice:
     goal = Goal(erle_db, _convergence_samples(request))
     space, bench = arena(request, diagnosis, goal)
     for attempts_left in reversed(range(_ATTEMPTS)):
-        with step(f"Searching for {bench.goal.erle_db:.1f} dB on {request.target.name}"):
+        with step(f"Searching for the cheapest filter that gives {bench.goal.erle_db:.1f} dB"):
             candidates = search(space, bench, sizer)
         best = candidates[0]
         if best.size.shortage or not best.trial:

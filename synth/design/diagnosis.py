@@ -47,7 +47,7 @@ class Diagnosis:
         self.levels = {"x": Levels.of(x), "d": Levels.of(d)}
         self._x, self._d = x - self.levels["x"].offset, d - self.levels["d"].offset
         self._whitened = whiten(x - x.mean(), d - d.mean())
-        self.lag_samples = find_lag(*self._whitened)
+        self.lag_samples = find_lag(*self._whitened, x - x.mean())
         self._lag = self.lag_samples or 0
 
     @cached_property
@@ -57,7 +57,7 @@ class Diagnosis:
         if abs(drift) * len(self._x) < 0.02:
             return 0.0
         steadied = self._probe(stretch(self._x, drift))
-        return drift if steadied.erle_db > self._ideal.erle_db + _CLEAR_GAIN_DB / 2 else 0.0
+        return drift if steadied.erle_db > max(self._ideal.erle_db, 0) + _CLEAR_GAIN_DB / 2 else 0.0
 
     @cached_property
     def wiener(self) -> Wiener:
@@ -123,7 +123,12 @@ class Diagnosis:
             return False
         fit = self._probe(self._steady_x)
         unexplained = d.offset - fit.weights.sum() * x.offset
-        return bool(abs(unexplained) > max(0.4 * d.rms * 10 ** (-fit.erle_db / 20), 1e-3 * d.rms))
+        floor = d.rms * 10 ** (-fit.erle_db / 20)
+        if abs(unexplained) <= max(0.4 * floor, 1e-3 * d.rms):
+            return False
+        # Where x has nothing near DC, the fit's gain there is arbitrary, and another may explain the offset.
+        raw = Wiener(self._steady_x + x.offset, self.d, self._lag, _PROBE_TAPS).fit(_PROBE_TAPS)
+        return not x.offset or math.hypot(d.rms, d.offset) * 10 ** (-raw.erle_db / 20) > 1.08 * floor
 
     def problems(self, data_width: int = 16, frozen_erle_db: float | None = None) -> list[Problem]:
         """Name what is wrong with the recordings. ``frozen_erle_db`` is that of a filter's final weights."""

@@ -23,7 +23,7 @@ def describe(summary: Summary) -> str:
 def describe_response(findings: Summary) -> str:
     lag = "no lag stands out" if findings["lag_samples"] is None else f"lag {findings['lag_samples']} samples"
     drift = f"clock drift {findings['drift_ppm']:.0f} ppm" if findings["drift_ppm"] else "no clock drift"
-    response = f"a response of {findings['response_taps']} taps from {findings['response_start']}"
+    response = "response of length {response_taps} from lag {response_start}".format(**findings)
     response = response if findings["ceiling_db"] >= _TRACE_DB else "no response"
     proviso = " once the drift is undone" if findings["drift_ppm"] else ""
     return f"{lag}; {drift}; {response}; the best fixed filter gives {findings['ceiling_db']:.1f} dB{proviso}"
@@ -80,7 +80,8 @@ def markdown(summary: Summary) -> str:
 
 def _goal(summary: Summary) -> str:
     erle_db, seconds = summary["goal"]["erle_db"], summary["goal"]["convergence_time"]
-    return f"{erle_db:g} dB" + (f" within {seconds:g} s" if seconds else "") + f" on {summary['target']}"
+    chip = "" if summary["target"] == "none" else f" on {summary['target']}"
+    return f"{erle_db:g} dB" + (f" within {seconds:g} s" if seconds else "") + chip
 
 
 def _outcome(summary: Summary) -> list[tuple[str, str]]:

@@ -57,7 +57,8 @@ class Candidate:
 def search(space: Space, bench: Bench, sizer: Sizer) -> list[Candidate]:
     """Return each algorithm's best: by grade, then by cost if it meets the goal, and else by merit."""
     tuner = Tuner(space, bench, sizer)
-    candidates, cheapest = [], math.inf
+    candidates: list[Candidate] = []
+    cheapest = math.inf
     for options, least in _entrants(space, sizer):
         # The default algorithm is what users would otherwise take, so it is always there to compare with.
         is_too_dear = least.size.cost > _COMPARED * cheapest and least.label != Spec.algorithm
@@ -74,7 +75,7 @@ def search(space: Space, bench: Bench, sizer: Sizer) -> list[Candidate]:
         best = Candidate(trial.spec, sizer.size(trial.spec), trial, lacking)
         if best.meets_goal:
             cheapest = min(cheapest, best.size.cost * (1 if best.grade == Grade.HOLDS else _WORTH_OF_HOLDING))
-        figures = f"{trial.spec.taps} taps, {trial.outcome.erle_db:.1f} dB, cost {best.size.cost:.0f}"
+        figures = f"taps {trial.spec.taps}, {trial.outcome.erle_db:.1f} dB, cost {best.size.cost:.0f}"
         note(f"  {best.label}: {figures}; {_PROGRESS[trial.grade]}")
         candidates.append(best)
 

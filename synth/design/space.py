@@ -68,7 +68,10 @@ class Space:
         """Return a first try: as long as a fixed filter needs, with the safe tuning that theory gives."""
         kind = CATALOGUE[variant["algorithm"]]
         taps = self.held.get("taps", min(self._first_taps, kind.max_taps))
-        options = {"taps": taps, "x_delay": self._best_delay(taps), "dc_block": self._diagnosis.has_offset}
+        # Even an offset that the response carries over slows the adaptation, once it outweighs the signal.
+        x = self._diagnosis.levels["x"]
+        dc_block = self._diagnosis.has_offset or abs(x.offset) > x.rms
+        options = {"taps": taps, "x_delay": self._best_delay(taps), "dc_block": dc_block}
         options = options | variant | self.held
         if automatic := [name for name, value in options.items() if value == AUTO]:
             filled = rtl.fill_pipeline(lambda lag: self.spec(options | dict.fromkeys(automatic, lag)))

@@ -25,7 +25,9 @@ def verdict(candidate: Candidate, choice: Choice) -> str:
     if (missing := choice.goal.erle_db - trial.outcome.erle_db) > 0:
         return f"{missing:.1f} dB short of the goal"
     if not candidate.meets_goal:
-        return "converges too slowly" if choice.goal.convergence_samples else "has too little margin"
+        if choice.goal.convergence_samples:
+            return "converges too slowly"
+        return f"{-trial.outcome.margin_db:.1f} dB short, leaving out the offset in d"
     if candidate is best:
         return "chosen"
     if trial.grade == Grade.FADES and best.grade == Grade.HOLDS:
@@ -69,7 +71,7 @@ def limits(choice: Choice, held: Mapping[str, Any]) -> list[Problem]:
 
 def _obstacles(choice: Choice) -> Iterator[Problem]:
     diagnosis, spec, goal_db = choice.diagnosis, choice.best.spec, choice.goal.erle_db
-    if choice.proof and choice.proof.erle_db >= goal_db:
+    if choice.goal.convergence_samples and choice.proof and choice.proof.erle_db >= goal_db:
         return
     problems = {problem.kind: problem for problem in diagnosis.problems()}
     yield from (problems[kind] for kind in ("late", "drift") if kind in problems)

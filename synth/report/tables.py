@@ -91,8 +91,8 @@ def introduction(rows: Sequence[Row]) -> list[str]:
     return [
         f"Quality is that of the bit-exact model, averaged over {RUNS} runs of {scenario.description}, with "
         f"input of rms {scenario.input_rms:g} and noise of rms {scenario.noise_rms:g}. Tuning and widths "
-        "that the settings do not name are the defaults. Misalignment is the final squared distance between the "
-        "weights and the plant. A filter has converged once it is within 3 dB of that. The last column "
+        "that the settings do not name are the defaults. Misalignment is the final squared distance between "
+        "the weights and the plant. A filter has converged once it is within 3 dB of that. The last column "
         f"counts the samples in which the same core brings its misalignment down by 20 dB on "
         f"{SCENARIOS[COLOURED_SCENARIO].description}. An empty cell means that it never did.",
         "Cost is in LUTs, with each DSP and RAM block counted as the LUTs that make up the same share of the "

@@ -124,6 +124,18 @@ class TestTheSearch:
         e = golden.run(Spec(**summary["spec"]), X, echo_of(X) + 0.05).e
         assert golden.erle_db(echo_of(X), e) >= 24.9
 
+    def test_cancelling_a_converters_midscale_is_not_enough(self, design):
+        x = noise(0.02, samples=12000)
+        x, d = x + 0.4, echo_of(x) + 0.4 * PLANT.sum()
+        summary = design(x, d, "--erle 20 --algorithm lms")
+        assert golden.erle_db(d - d.mean(), golden.run(Spec(**summary["spec"]), x, d).e) >= 19.9
+
+    def test_a_filter_that_only_follows_d_is_warned_of(self, design):
+        tone = 0.1 * np.sin(0.3 * np.arange(4000))
+        summary = design(tone, tone * np.cos(np.arange(4000) / 150), "--erle 10 --algorithm lms --taps 4")
+        assert summary["frozen_erle_db"] < 3
+        assert "following d closely" in summary["printed"]
+
     def test_a_fast_sample_rate_gets_more_lanes(self, design):
         summary = design(
             X, echo_of(X, 0, np.tile(PLANT, 8) / 4), "--erle 20 --algorithm clms --sample-rate 4e6"
@@ -141,6 +153,7 @@ class TestTheSearch:
             (echo_of(X), "--erle 60", "noise", 45),
             (echo_of(X), "--erle 30 --taps 3", "length", 7),
             (np.roll(echo_of(X, 0), -10), "--erle 30", "late", -1),
+            (echo_of(X), "--erle 40 --data-width 8", "width", 20),
             (9 * echo_of(X / 10, 0, [1.0]), "--erle 30", "gain", 3),
         ],
         ids=lambda value: value if isinstance(value, str) and value.isalpha() else "",

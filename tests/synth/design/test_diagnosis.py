@@ -116,6 +116,32 @@ def test_low_level_unrelated_signals_and_tones():
     assert kinds(tone, np.roll(tone, 3) + x / 10) == []
 
 
+@pytest.mark.parametrize("period", [97.3, 200, 394.7])
+def test_a_periodic_reference_gets_the_nearest_of_its_lags(period):
+    pulses = np.exp(-(((np.arange(10000) % period - 30) / 4) ** 2)) / 2
+    x_noise, d_noise = np.random.default_rng(0).normal(0, 2e-3, (2, len(pulses)))
+    diagnosis = Diagnosis(pulses + x_noise, np.roll(pulses, 5) / 2 + d_noise)
+    assert diagnosis.lag_samples == pytest.approx(5, abs=1)
+    assert diagnosis.problems() == []
+
+
+def test_a_second_echo_far_behind_the_first_counts():
+    x, d = pair(samples=24000)
+    response = Diagnosis(x, d + np.pad(d, (1500, 0))[: len(d)] / 2).response
+    assert response.x_delay + response.taps == pytest.approx(1500 + len(PLANT), abs=20)
+
+
+def test_the_dc_blocker_restores_what_an_offset_takes(line_case):
+    x, d = line_case
+    options = {"taps": 128, "step": 0.5, "regularization": 0.0128}
+
+    def left_db(offset, **more):
+        return golden.erle_db(d, golden.run(Spec(**options, **more), x, d + offset).e)
+
+    assert left_db(0.01) < 12
+    assert left_db(0.01, dc_block=True) > left_db(0) - 1
+
+
 def test_colour_is_that_of_the_input_model():
     summary = Diagnosis(*pair(pole=0.9)).summary()
     assert summary["prediction_gain_db"] == pytest.approx(-10 * np.log10(1 - 0.9**2), abs=0.5)
