@@ -78,7 +78,7 @@ def measure(
 
     ``process`` stands in for ``model.process``, to store its outputs or to run the RTL beside it.
     """
-    x, d, process = recording.x, recording.d, process or model.process
+    x, process = recording.x, process or model.process
     known = recording.checkpoints
     points = np.linspace(0, len(x), _POINTS + 1).astype(int) if known is None else known[known <= len(x)]
     edges = np.unique([0, len(x) // 2, len(x), *points])
@@ -87,8 +87,8 @@ def measure(
         for index, (first, last) in enumerate(pairwise(edges)):
             for start in range(first, last, block):
                 stretch = slice(start, min(start + block, last))
-                desired = d[stretch].astype(np.float64)
-                error, _ = process(x[stretch], desired)
+                reference, desired = recording.exact(stretch)
+                error, _ = process(reference, desired)
                 d_energy[index] += np.square(desired).sum()
                 e_energy[index] += np.square(error).sum()
                 progress(stretch.stop / len(x))

@@ -25,6 +25,16 @@ COMMANDS = {
     "report": "compare algorithms and sizes; with no options, regenerate reports/",
 }
 
+_EXAMPLES = {
+    "build": "--algorithm nlms --taps 256 --x far.wav --d mic.wav --target ice40-up5k",
+    "simulate": "--taps 256 --x far.wav --d mic.wav",
+    "predict": "--algorithm lms --taps 64 --step 2^-7 --noise-rms 0.001",
+    "design": "--x far.wav --d mic.wav --erle 30 --target ice40-up5k",
+    "report": "--algorithm lms clms --taps 32 128",
+}
+_OWN_DEFAULTS = {"design": ("algorithm", "taps", "lanes"), "report": ("algorithm",)}
+"""Left out, these are searched or swept."""
+
 
 @dataclass(frozen=True)
 class Option:
@@ -200,6 +210,7 @@ def _parser() -> argparse.ArgumentParser:
             command,
             help=summary,
             description=summary[0].upper() + summary[1:] + ".",
+            epilog=f"Example: python -m synth {command} {_EXAMPLES[command]}",
             usage=f"python -m synth {command} [SPEC.toml] [options]",
             argument_default=argparse.SUPPRESS,
             allow_abbrev=False,
@@ -211,15 +222,19 @@ def _parser() -> argparse.ArgumentParser:
             group = subparser.add_argument_group(title)
             for option in options:
                 if command in option.commands:
-                    _declare(group, option, as_list=command == "report" and option.sweeps)
+                    _declare(group, option, command)
     return parser
 
 
-def _declare(group: Any, option: Option, *, as_list: bool) -> None:
+def _declare(group: Any, option: Option, command: str) -> None:
     text = f"{', '.join(option.choices)}; {option.help}" if option.choices else option.help
+    if option.name in _OWN_DEFAULTS.get(command, ()):
+        text = re.sub(
+            r"default \w+", "left out, it is " + ("swept" if command == "report" else "searched"), text
+        )
     if option.kind is bool:
         group.add_argument(flag(option.name), action=argparse.BooleanOptionalAction, help=text)
-    elif as_list:
+    elif command == "report" and option.sweeps:
         flags = [flag(option.name), *([flag(option.name) + "s"] if option.choices else [])]
         group.add_argument(*flags, nargs="+", action="extend", metavar=option.metavar, help=text)
     else:

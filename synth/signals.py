@@ -2,9 +2,10 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,12 +14,8 @@ import soundfile
 
 from golden.spec import RequestError
 from synth import tables
-from synth.options import MAX_SAMPLES
 from synth.progress import note, warn
-
-_BLOCK = 1 << 18
-_COMPACT_ABOVE = 1 << 22
-"""A longer signal is kept in single precision, if that loses nothing."""
+from synth.samples import BLOCK, Samples, check_length
 
 _QUIETEST_PEAK = 2.0**-8
 _MOST_CLIPPED = 0.01
@@ -31,7 +28,7 @@ class Recording:
     """``x`` and ``d`` in full-scale units. Times ``x_unit`` or ``d_unit`` they are in the user's.
 
     ``scale`` is the value of ``--scale`` in effect. ``checkpoints`` and ``plant_path`` give the true
-    response over time, which only a scenario knows.
+    response over time, which only a scenario knows. A long ``x`` or ``d`` is in single precision.
     """
 
     x: np.ndarray
@@ -43,16 +40,19 @@ class Recording:
     is_audio: bool = False
     checkpoints: np.ndarray | None = field(default=None, repr=False)
     plant_path: np.ndarray | None = field(default=None, repr=False)
+    sources: tuple[Samples, Samples] | None = field(default=None, repr=False)
+
+    def exact(self, stretch: slice) -> tuple[np.ndarray, np.ndarray]:
+        """Return a stretch of ``x`` and ``d`` with all the precision that their files hold."""
+        if self.sources is None:
+            return self.x[stretch], self.d[stretch]
+        return self.sources[0].exact(stretch), self.sources[1].exact(stretch)
 
 
 class _Signal(NamedTuple):
     source: str
-    samples: np.ndarray
+    samples: Samples
     sample_rate: int | None
-
-    @property
-    def peak(self) -> float:
-        return max(float(self.samples.max()), -float(self.samples.min()))
 
 
 def split_source(source: str) -> tuple[Path, str | None]:
@@ -75,29 +75,33 @@ def read_recording(x: str, d: str | None = None, scale: float | None = None) -> 
         raise RequestError(
             f"the sample rates differ: {x} is at {rates[0]} Hz and {d} at {rates[1]} Hz; resample one"
         )
-    lengths = [len(signal.samples) for signal in signals]
+    lengths = [len(signal.samples.values) for signal in signals]
     if len(set(lengths)) > 1:
         note(f"x has {lengths[0]} samples and d has {lengths[1]}: using the first {min(lengths)}")
-        signals = [signal._replace(samples=signal.samples[: min(lengths)]) for signal in signals]
+        for signal in signals:
+            signal.samples.cut(min(lengths))
 
     # A WAV file has its own full scale, unless it is in floating point and exceeds it.
     scaled = [signal.sample_rate is None for signal in signals]
-    if not any(scaled) and max(signal.peak for signal in signals) > 1:
+    if not any(scaled) and max(signal.samples.peak for signal in signals) > 1:
         scaled = [True] * len(signals)
     if scale is not None and not any(scaled):
         raise RequestError("--scale is for CSV and NPY data; a WAV file has its own full scale")
     if scale is None:
-        scale = _natural_scale(max((s.peak for s, on in zip(signals, scaled, strict=True) if on), default=1))
+        scale = _natural_scale(max((signal.samples.peak for signal in compress(signals, scaled)), default=1))
     units = [scale if on else 1.0 for on in scaled]
-    samples = [_in_full_scale(signal, unit) for signal, unit in zip(signals, units, strict=True)]
+    for signal, unit in zip(signals, units, strict=True):
+        _bring_to_full_scale(signal, unit)
+    sources = signals[0].samples, signals[-1].samples
     return Recording(
-        samples[0],
-        samples[-1],
+        sources[0].values,
+        sources[1].values,
         sample_rate=rates[0] if rates else None,
         scale=scale,
         x_unit=units[0],
         d_unit=units[-1],
         is_audio=signals[-1].sample_rate is not None,
+        sources=sources,
     )
 
 
@@ -145,15 +149,15 @@ def _read(source: str, role: str) -> _Signal:
     if magic == _NPY_MAGIC or path.suffix.lower() == ".npy":
         return _Signal(source, _read_npy(path, selector, role), None)
     column = np.frombuffer(tables.read_column(path, selector, role))
-    _check_length(path, len(column))
-    return _Signal(source, column, None)
+    blocks = (column[start : start + BLOCK] for start in range(0, len(column), BLOCK))
+    return _Signal(source, Samples(path, blocks, len(column)), None)
 
 
-def _read_audio(path: Path, selector: str | None, role: str) -> tuple[np.ndarray, int]:
+def _read_audio(path: Path, selector: str | None, role: str) -> tuple[Samples, int]:
     def channel(wav: soundfile.SoundFile) -> Iterator[np.ndarray]:
         choice = path, selector, role, [()] * wav.channels, range(wav.channels)
         index = tables.pick_column(*choice) if selector else 0
-        while len(block := wav.read(_BLOCK, always_2d=True)):
+        while len(block := wav.read(BLOCK, always_2d=True)):
             # Mono saved as stereo needs no choice.
             if not selector and wav.channels > 1 and (block != block[:, :1]).any():
                 tables.pick_column(*choice)
@@ -161,14 +165,14 @@ def _read_audio(path: Path, selector: str | None, role: str) -> tuple[np.ndarray
 
     try:
         with soundfile.SoundFile(os.fsencode(path)) as wav:
-            return _collect(path, channel(wav), wav.frames), wav.samplerate
+            return Samples(path, channel(wav), wav.frames), wav.samplerate
     except soundfile.LibsndfileError as error:
         raise RequestError(
             f"cannot read {path} as WAV (integers of up to 32 bits, or floating point): {error.error_string}"
         ) from None
 
 
-def _read_npy(path: Path, selector: str | None, role: str) -> np.ndarray:
+def _read_npy(path: Path, selector: str | None, role: str) -> Samples:
     def mapped() -> np.ndarray:
         array = np.atleast_1d(np.squeeze(np.lib.format.open_memmap(path, "r")))
         # Signals run along the longer axis.
@@ -181,7 +185,7 @@ def _read_npy(path: Path, selector: str | None, role: str) -> np.ndarray:
     fields = array.dtype.names or ()
     if array.ndim > (1 if fields else 2):
         raise RequestError(f"{path} has shape {array.shape}; a signal is one row or one column")
-    _check_length(path, len(array) if array.size else 0)
+    check_length(path, len(array) if array.size else 0)
     names = [[name] for name in fields] or [[]] * (array.size // len(array))
     index = tables.pick_column(path, selector, role, names, range(len(names)))
 
@@ -191,33 +195,8 @@ def _read_npy(path: Path, selector: str | None, role: str) -> np.ndarray:
     if column(array).dtype.kind not in "iuf" or column(array).ndim != 1:
         raise RequestError(f"{path} holds {array.dtype} values; a signal is real numbers")
     # Mapped afresh for each block, so that the pages already read do not stay in memory.
-    blocks = (column(mapped())[start : start + _BLOCK] for start in range(0, len(array), _BLOCK))
-    return _collect(path, blocks, len(array))
-
-
-def _check_length(path: Path, length: int) -> None:
-    if not length:
-        raise RequestError(f"{path} holds no samples")
-    if length > MAX_SAMPLES:
-        raise RequestError(f"{path} has {length:,} samples, over the limit of {MAX_SAMPLES:,}")
-
-
-def _collect(path: Path, blocks: Iterable[np.ndarray], length: int) -> np.ndarray:
-    _check_length(path, length)
-    samples = np.empty(length, np.float32 if length > _COMPACT_ABOVE else np.float64)
-    filled = 0
-    for block in blocks:
-        if not (finite := np.isfinite(block)).all():
-            at = int(finite.argmin())
-            raise RequestError(f"{path}, sample {filled + at + 1}: {block[at]} is not a finite number")
-        with np.errstate(over="ignore"):
-            if samples.dtype == np.float32 and (block.astype(np.float32) != block).any():
-                samples, earlier = np.empty(length), samples[:filled]
-                samples[:filled] = earlier
-        samples[filled : filled + len(block)] = block
-        filled += len(block)
-    _check_length(path, filled)
-    return samples[:filled]
+    blocks = (column(mapped())[start : start + BLOCK] for start in range(0, len(array), BLOCK))
+    return Samples(path, blocks, len(array))
 
 
 def _natural_scale(peak: float) -> float:
@@ -230,15 +209,13 @@ def _natural_scale(peak: float) -> float:
     return 2.0**bits
 
 
-def _in_full_scale(signal: _Signal, unit: float) -> np.ndarray:
-    samples = signal.samples
-    if signal.peak > unit:
-        beyond = np.count_nonzero(samples > unit) + np.count_nonzero(samples < -unit)
-        problem = f"{signal.source} peaks at {signal.peak:g}, and {beyond} of its samples exceed {unit:g}"
-        if beyond > _MOST_CLIPPED * len(samples):
+def _bring_to_full_scale(signal: _Signal, unit: float) -> None:
+    values, peak = signal.samples.values, signal.samples.peak
+    if peak > unit:
+        beyond = np.count_nonzero(values > unit) + np.count_nonzero(values < -unit)
+        problem = f"{signal.source} peaks at {peak:g}, and {beyond} of its samples exceed {unit:g}"
+        if beyond > _MOST_CLIPPED * len(values):
             raise RequestError(f"{problem}, which is full scale; raise --scale, or lower the level")
         warn(f"{problem}, which is full scale; fixed point clips them")
     if unit != 1:
-        samples = samples if math.frexp(unit)[0] == 0.5 else samples.astype(np.float64, copy=False)
-        samples /= unit
-    return samples
+        signal.samples.divide(unit)

@@ -8,6 +8,7 @@ from scipy.io import wavfile
 
 from golden.spec import RequestError
 from synth import signals
+from synth.options import MAX_SAMPLES
 from synth.signals import read_recording
 
 
@@ -109,17 +110,23 @@ def test_a_scale_that_would_clip_the_data_is_refused():
         read_recording("a.npy", scale=10)
 
 
-def test_a_long_signal_is_compacted_only_if_nothing_is_lost(echo, monkeypatch):
-    monkeypatch.setattr(signals, "_COMPACT_ABOVE", 100)
-    monkeypatch.setattr(signals, "_BLOCK", 512)
-    precise = np.append(echo[0], 0.1)
-    np.save("codes.npy", echo[0])
-    np.save("precise.npy", precise)
-    assert read_recording("codes.npy").x.dtype == np.float32
-    assert_array_equal(read_recording("precise.npy").x, precise)
+@pytest.mark.parametrize(
+    ("last", "gain", "scale"),
+    [(0.5, 1, None), (0.1, 1, None), (0.5, 1, 3.0), (0.1, 900, None), (0.1, 1e-60, None)],
+)
+def test_a_long_signal_takes_four_bytes_a_sample_and_stays_exact(echo, monkeypatch, last, gain, scale):
+    monkeypatch.setattr("synth.samples._COMPACT_ABOVE", 100)
+    monkeypatch.setattr(signals, "BLOCK", 512)
+    x = np.append(echo[0], last) * gain
+    np.save("x.npy", x)
+    np.save("d.npy", np.append(-x, 0))
+    recording = read_recording("x.npy", "d.npy", scale)
+    assert recording.x.itemsize == (4 if gain > 1e-30 else 8)
+    np.testing.assert_allclose(recording.x, x / recording.scale, rtol=1e-6)
+    assert_array_equal(recording.exact(slice(700, 9999)), np.array([x, -x])[:, 700:] / recording.scale)
 
 
 def test_a_signal_over_the_limit_is_refused_unread():
-    np.lib.format.open_memmap("long.npy", "w+", np.int8, (signals.MAX_SAMPLES + 1,))
+    np.lib.format.open_memmap("long.npy", "w+", np.int8, (MAX_SAMPLES + 1,))
     with pytest.raises(RequestError, match="over the limit"):
         read_recording("long.npy")
