@@ -23,12 +23,14 @@ from tabulate import tabulate
 import golden
 from golden.catalogue import CATALOGUE, HARDWARE
 from rtl import Core
-from synth.design.estimate import FEATURES, WEIGHTS_FILE, estimate, features
+from synth.design.estimate import FEATURES, WEIGHTS_FILE, estimate, fabric, features
 from synth.export import export_hdl
 from synth.flow.implementation import synthesise
 from synth.flow.targets import TARGETS, Target
 
-CHIPS = ("ice40-up5k", "ecp5-85k", "ice40-hx8k")
+CHIPS = {"ice40-up5k": 1.0, "ecp5-85k": 1.0, "ice40-hx8k": 0.3}
+"""Each with its share of the cores. Multipliers in logic are slow to synthesise."""
+Measured = list[tuple[Target, Core, dict[str, int]]]
 
 
 def random_cores(target: Target, seed: int) -> Iterator[Core]:
@@ -39,7 +41,11 @@ def random_cores(target: Target, seed: int) -> Iterator[Core]:
         options: dict[str, Any] = {"algorithm": algorithm, "taps": taps}
         options["data_width"] = int(rng.choice([10, 12, 16, 16, 16, 20]))
         if rng.random() < 0.6:
-            options["weight_width"] = int(rng.integers(10, 26))
+            # Much narrower than this, every update is zero and synthesis removes the datapath.
+            spare = 4 if kind.signed_error else 14
+            options["weight_width"] = max(
+                golden.tune(**options).needed_weight_width - int(rng.integers(spare)), 8
+            )
             options["coefficient_width"] = min(options["weight_width"], 16)
         extras = {"x_delay": int(2 ** rng.uniform(1, 11)), "dc_block": True, "order": 2, "delay": 3}
         for name, value in extras.items():
@@ -51,31 +57,33 @@ def random_cores(target: Target, seed: int) -> Iterator[Core]:
             yield Core(golden.tune(**options), lanes, control=bool(rng.random() < 0.15), dsp=target.dsp)
 
 
-def synthesised(target: Target, seed: int, count: int, jobs: int) -> list[tuple[Core, dict[str, int]]]:
+def synthesised(chip: str, seed: int, count: int, jobs: int) -> Measured:
+    target = TARGETS[chip]
+
     def resources(verilog: str) -> dict[str, int]:
         return json.loads((synthesise(verilog, "core", target) / "resources.json").read_bytes())
 
-    cores = list(islice(random_cores(target, seed), count))
+    cores = list(islice(random_cores(target, seed), math.ceil(count * CHIPS[chip])))
     with ThreadPoolExecutor(jobs) as pool, contextlib.redirect_stderr(io.StringIO()):
         counts = pool.map(resources, (export_hdl(core, "core").verilog for core in cores))
-        return list(zip(cores, counts, strict=True))
+        return [(target, core, used) for core, used in zip(cores, counts, strict=True)]
 
 
-def fit(target: Target, measured: list[tuple[Core, dict[str, int]]]) -> dict[str, float]:
+def fit(measured: Measured) -> dict[str, float]:
     """Return the weights, none negative, with the least squared relative error."""
     rows = [
         np.array([*map(features(core, target).__getitem__, FEATURES)]) / used["lut"]
-        for core, used in measured
+        for target, core, used in measured
     ]
     weights, _ = optimize.nnls(np.array(rows), np.ones(len(rows)))
     return {name: round(float(weight), 3) for name, weight in zip(FEATURES, weights, strict=True)}
 
 
-def check(target: Target, measured: list[tuple[Core, dict[str, int]]]) -> dict[str, Any]:
-    pairs = [(estimate(core, target), used) for core, used in measured]
+def check(measured: Measured) -> dict[str, Any]:
+    pairs = [(estimate(core, target), used) for target, core, used in measured]
     errors = [100 * (guess["lut"] / used["lut"] - 1) for guess, used in pairs]
     return {
-        "target": target.name,
+        "target": measured[0][0].name,
         "cores": len(pairs),
         **{f"{kind.upper()} exact": sum(g[kind] == u[kind] for g, u in pairs) for kind in ("dsp", "ram")},
         "LUT rms %": math.sqrt(np.mean(np.square(errors))),
@@ -89,13 +97,14 @@ def main() -> None:
     parser.add_argument("--cores", type=int, default=20, help="for each target; default 20")
     parser.add_argument("--jobs", type=int, default=1, help="syntheses at once; default 1")
     arguments = parser.parse_args()
-    targets, size = [TARGETS[name] for name in CHIPS], (arguments.cores, arguments.jobs)
+    size = arguments.cores, arguments.jobs
     if arguments.fit:
-        weights = {target.name: fit(target, synthesised(target, 1, *size)) for target in targets}
+        by_fabric: dict[str, Measured] = {}
+        for chip in CHIPS:
+            by_fabric.setdefault(fabric(TARGETS[chip]), []).extend(synthesised(chip, 1, *size))
+        weights = {name: fit(measured) for name, measured in by_fabric.items()}
         WEIGHTS_FILE.write_text(json.dumps(weights, indent=2) + "\n")
-    print(
-        tabulate([check(target, synthesised(target, 2, *size)) for target in targets], "keys", floatfmt=".1f")
-    )
+    print(tabulate([check(synthesised(chip, 2, *size)) for chip in CHIPS], "keys", floatfmt=".1f"))
 
 
 if __name__ == "__main__":

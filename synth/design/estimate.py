@@ -14,18 +14,30 @@ from amaranth.back import rtlil
 
 from rtl import Core
 from rtl.dsp import operand_width
-from synth.design.cost import REFERENCE
 from synth.design.memories import place
 from synth.flow.targets import Target
 from synth.request import UNTIMED_CLOCK_MHZ
 
 WEIGHTS_FILE = Path(__file__).with_name("lut_weights.json")
-FEATURES = ("registers", "adders", "multiplexers", "gates", "stored_bits", "lut_rams", "multipliers", "base")
+FEATURES = (
+    "base",
+    "registers",
+    "adders",
+    "gates",
+    "multiplexers",
+    "masks",
+    "memory_joins",
+    "stored_bits",
+    "lut_rams",
+    "product_bits",
+)
 
 _USUAL_CLOCK_MHZ = {"ecp5": 140.0, "ice40": 45.0, "portable": 70.0}
-_CELL = re.compile(r"cell \$(\w+) \S+\n((?: +parameter .*\n)+)")
+_CELL = re.compile(r"cell \$(\w+) \S+\n((?: +(?:parameter|connect) .*\n)+)")
+_CONSTANT = re.compile(r"connect \\[AB] \d+'")
 _WIDTH = re.compile(r"\\(\w*)WIDTH (\d+)")
 _ADDERS = {"add", "sub", "neg", "lt", "le", "gt", "ge"}
+_GATES = {"and", "or", "xor"}
 _SHIFTERS = {"shl", "shr", "sshr", "shift"}
 
 
@@ -35,7 +47,7 @@ def estimate(core: Core, target: Target) -> dict[str, int]:
     return {
         "lut": round(sum(weights[name] * counts[name] for name in FEATURES)),
         "dsp": core.multipliers if _has_dsp(target) else 0,
-        "ram": sum(place(*memory, _ram_family(target)).blocks for memory in core.memories),
+        "ram": sum(place(*memory, fabric(target)).blocks for memory in core.memories),
     }
 
 
@@ -45,44 +57,37 @@ def usual_clock_mhz(target: Target) -> float:
 
 
 def fabric(target: Target) -> str:
-    """Return the name of the weights that apply: every ECP5 shares one set."""
-    return target.name if target.router == "nextpnr-ice40" else REFERENCE.name
+    """Return the family whose weights and RAM shapes apply."""
+    return "ice40" if target.router == "nextpnr-ice40" else "ecp5"
 
 
 def features(core: Core, target: Target) -> Counter[str]:
     """Count, in bits, what the core builds from the chip's fabric."""
     counts = Counter(base=1)
-    for cell, parameters in _CELL.findall(rtlil.convert(core, emit_src=False)):
-        width = Counter({port: int(bits) for port, bits in _WIDTH.findall(parameters)})
+    for cell, body in _CELL.findall(rtlil.convert(core, emit_src=False)):
+        width = Counter({port: int(bits) for port, bits in _WIDTH.findall(body)})
         if cell == "dff":
             counts["registers"] += width[""]
         elif cell == "mux":
-            counts["multiplexers"] += width[""]
-        elif cell in _ADDERS:
-            counts["adders"] += max(width["A_"], width["B_"])
+            # A constant on one side often folds into a flip-flop's reset, and on both it is only wiring.
+            counts[("multiplexers", "masks", "wiring")[len(_CONSTANT.findall(body))]] += width[""]
         elif cell in _SHIFTERS:
             # One bit from a constant is a table, and otherwise each bit of the distance is a stage.
             counts["multiplexers"] += width["A_"] // 16 if width["Y_"] == 1 else width["A_"] * width["B_"]
-        elif cell != "mul":
-            counts["gates"] += max(width["A_"], width["B_"])
-    if _has_dsp(target):
-        counts["registers"] -= 4 * operand_width(core.dsp) * core.multipliers
-    else:
-        counts["multipliers"] = core.multipliers * min(core.spec.data_width, operand_width(core.dsp))
-    for depth, bits in core.memories:
-        placed = place(depth, bits, _ram_family(target))
+        elif cell in _ADDERS | _GATES:
+            counts["adders" if cell in _ADDERS else "gates"] += max(width["A_"], width["B_"])
+    counts["registers"] -= 4 * operand_width(core.dsp) * core.multipliers
+    counts["product_bits"] = 0 if _has_dsp(target) else core.product_bits
+    for memory in core.memories:
+        placed = place(*memory, fabric(target))
         counts.update(
-            lut_rams=placed.lut_rams, multiplexers=placed.multiplexed, stored_bits=placed.flip_flops
+            lut_rams=placed.lut_rams, memory_joins=placed.multiplexed, stored_bits=placed.flip_flops
         )
     return counts
 
 
 def _has_dsp(target: Target) -> bool:
     return target.capacity.get("dsp") != 0
-
-
-def _ram_family(target: Target) -> str:
-    return "ice40" if target.router == "nextpnr-ice40" else "ecp5"
 
 
 @cache
