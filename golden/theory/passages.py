@@ -58,10 +58,10 @@ def max_step(spec: Spec, x: np.ndarray, *, gaussian: bool = False) -> float:
     worst = 0.0
     for passages, loads in _passages(spec, x):
         load = loads.max(axis=1)
+        share = _strongest_share(passages, spec.taps) if spec.delay else 0.0
         if spec.kind.normalised and spec.kind.family != "rls":
             load = load / (load + (spec.regularization or np.finfo(float).tiny))
-        pending = 2 * spec.delay * _strongest_share(passages, spec.taps) if spec.delay else 0.0
-        worst = max(worst, float(np.max(load * (allowance + pending))))
+        worst = max(worst, float(np.max(load * (allowance + 2 * spec.delay * share))))
     return 2 / worst if worst else np.inf
 
 
@@ -83,16 +83,16 @@ def sliding_sum(values: np.ndarray, length: int) -> np.ndarray:
     return sums
 
 
-def clip(spec: Spec, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the clip or sign of ``x``, and the factor that normalisation puts on each sample's step."""
+def direction(spec: Spec, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return ``x``, its clip or its sign, and the factor that normalisation puts on each sample's step."""
     magnitudes, threshold = np.abs(x), np.asarray(spec.threshold or 0.0)
     if spec.kind.direction == "clip" and spec.threshold is None:
         threshold = clipper.TRACKING_THRESHOLD * sliding_sum(magnitudes, spec.taps) / spec.taps
-    clipped = np.sign(x) * (magnitudes > threshold)
+    g = np.sign(x) * (magnitudes > threshold) if spec.kind.ternary else x
     if not spec.kind.normalised or spec.kind.family == "rls":
-        return clipped, np.ones(len(x))
-    divisors = sliding_sum(clipped * x, spec.taps) + (spec.regularization or 0.0)
-    return clipped, np.divide(1, divisors, out=np.zeros(len(x)), where=divisors > 0)
+        return g, np.ones(len(x))
+    divisors = sliding_sum(g * x, spec.taps) + (spec.regularization or 0.0)
+    return g, np.divide(1, divisors, out=np.zeros(len(x)), where=divisors > 0)
 
 
 def _passages(spec: Spec, x: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:

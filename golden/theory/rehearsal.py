@@ -1,7 +1,7 @@
-"""Try a clipped step on the loudest stretches of a recording.
+"""Try a step on the loudest stretches of a recording.
 
-On slow, far-from-Gaussian input a clipped update can burst at a quarter of the step that any formula here
-allows. This runs the recursion a block at a time in numpy, because loading a compiled model would take
+On slow, far-from-Gaussian input a clipped or delayed update can burst well under the step that the formulas
+allow. This runs the recursion a block at a time in numpy, because loading a compiled model would take
 longer than a whole prediction.
 """
 
@@ -23,14 +23,14 @@ _RETREAT = 0.6
 def surviving_step(spec: Spec, x: np.ndarray, step: float) -> float:
     """Return this step, lowered until the error stays under twice the power of d's loudest block."""
     x = _loudest(spec, x)
-    clipped, scales = passages.clip(spec, x)
+    g, scales = passages.direction(spec, x)
     rng, taps = np.random.default_rng(0), spec.taps
     size = 1 << (len(x) + taps).bit_length()
     d = np.fft.irfft(np.fft.rfft(x, size) * np.fft.rfft(rng.standard_normal(taps), size))[: len(x)]
     d += rng.normal(0, _NOISE * np.sqrt(np.mean(d**2)), len(d))
-    x, clipped = np.pad(x, (taps - 1, 0)), np.pad(clipped, (taps - 1 + spec.delay, 0))
-    overlaps = _overlaps(x, clipped, taps)
-    while _bursts(x, clipped, d, overlaps, step * scales, spec.delay):
+    x, g = np.pad(x, (taps - 1, 0)), np.pad(g, (taps - 1 + spec.delay, 0))
+    overlaps = _overlaps(x, g, taps)
+    while _bursts(x, g, d, overlaps, step * scales, spec.delay):
         step *= _RETREAT
     return step
 
@@ -43,23 +43,23 @@ def _loudest(spec: Spec, x: np.ndarray) -> np.ndarray:
     return np.pad(x - (x.mean() if spec.dc_block else 0.0), (0, -len(x) % _BLOCK)).astype(np.float64)
 
 
-def _overlaps(x: np.ndarray, clipped: np.ndarray, taps: int) -> np.ndarray:
+def _overlaps(x: np.ndarray, g: np.ndarray, taps: int) -> np.ndarray:
     """Return ``[b, i, j]``: the product of a block's input vector i and the direction that lands at j < i."""
     samples = len(x) - taps + 1
     overlaps = np.zeros((samples // _BLOCK, _BLOCK * _BLOCK))
     for lag in range(1, _BLOCK):
-        sums = passages.sliding_sum(x[lag:] * clipped[: len(x) - lag], taps)[taps - 1 :]
+        sums = passages.sliding_sum(x[lag:] * g[: len(x) - lag], taps)[taps - 1 :]
         overlaps[:, lag * _BLOCK :: _BLOCK + 1] = np.pad(sums, (0, lag)).reshape(-1, _BLOCK)[:, :-lag]
     return overlaps.reshape(-1, _BLOCK, _BLOCK)
 
 
 def _bursts(
-    x: np.ndarray, clipped: np.ndarray, d: np.ndarray, overlaps: np.ndarray, steps: np.ndarray, delay: int
+    x: np.ndarray, g: np.ndarray, d: np.ndarray, overlaps: np.ndarray, steps: np.ndarray, delay: int
 ) -> bool:
     taps = len(x) - len(d) + 1
     ceiling = 2 * np.square(d).reshape(-1, _BLOCK).sum(axis=1).max()
     w, scalars = np.zeros(taps), np.zeros(delay + len(d))
-    inputs, directions = (sliding_window_view(s, taps + _BLOCK - 1)[::_BLOCK] for s in (x, clipped))
+    inputs, directions = (sliding_window_view(s, taps + _BLOCK - 1)[::_BLOCK] for s in (x, g))
     identity, own = np.eye(_BLOCK), max(_BLOCK - delay, 0)
     for n, window, direction, overlap in zip(
         range(0, len(d), _BLOCK), inputs, directions, overlaps, strict=False

@@ -69,7 +69,7 @@ def _correlations(spec: Spec, x: np.ndarray) -> np.ndarray:
     """Return ``E[c(n) x(n-k)]`` and ``E[c(n) c(n-k)]``, for k from ``1 - taps`` to ``taps - 1``."""
     taps = spec.taps
     x = x - x.mean() if spec.dc_block else x
-    clipped, scales = passages.clip(spec, x)
+    clipped, scales = passages.direction(spec, x)
     # A sample meets the divisor of each of the windows that it passes through.
     clipped *= passages.sliding_sum(scales[::-1], taps)[::-1] / taps if scales.std() else 1.0
     size = 1 << (len(x) + 2 * taps).bit_length()

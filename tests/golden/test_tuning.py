@@ -92,6 +92,19 @@ def test_line_echo(line_case, algorithm, goal_db):
     assert erle_db(d, run(replace(spec, step=2 * spec.step), x, d, engine="float").e) > 25
 
 
+@pytest.mark.parametrize("delay", [2, 4, 8, 12, 24, 64])
+@pytest.mark.parametrize("algorithm", ["lms", "nlms", "clms", "nclms"])
+def test_delayed_steps_keep_their_margin_on_speech(line_case, algorithm, delay):
+    spec = tune(*line_case, algorithm=algorithm, taps=128, delay=delay)
+    assert_stable(replace(spec, step=2 * spec.step), *line_case)
+
+
+def test_a_slowly_growing_mode_is_held_over_a_long_recording():
+    x = np.resize(INPUTS["pulse train"][:3], 600_000)
+    d = echo(x, 3)
+    assert_stable(tune(x, d, algorithm="sign-data", taps=3), x, d)
+
+
 @pytest.mark.parametrize("algorithm", ["clms", "nclms", "sign-data"])
 def test_clipped_steps_keep_their_margin_on_oversampled_speech(speech, algorithm):
     x = signal.resample_poly(speech[:30_000], 4, 1)

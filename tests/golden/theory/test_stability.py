@@ -53,7 +53,7 @@ def test_a_long_filter_keeps_its_worst_mode_through_the_projection():
 
 
 @pytest.mark.parametrize("delay", [0, 5, 50])
-@pytest.mark.parametrize("algorithm", ["clms", "nclms", "sign-data"])
+@pytest.mark.parametrize("algorithm", ["lms", "nlms", "clms", "nclms", "sign-data"])
 def test_a_rehearsal_finds_where_the_model_diverges(algorithm, delay):
     x = SCENARIOS["ar"].generate(1).x
     spec = tune(algorithm=algorithm, taps=24, delay=delay)
