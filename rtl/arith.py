@@ -89,10 +89,12 @@ def _partial_product(a: Timed, b: Timed, name: str) -> Timed:
         wide = other.value if other.value.shape().signed else Cat(other.value, 0).as_signed()
         return a.holding(Mux(bit.value, wide, Const(0, wide.shape())), fraction).reg(f"{name}_row")
     pipe.multipliers += 1
+    pipe.product_bits += len(a) * len(b)
     product = pipe.signal(signed(width), name)
     if pipe.is_combinational:
         pipe.m.d.comb += product.eq(a.value * b.value)
         return replace(a, value=product, fraction=fraction, name=name)
+    a, b = a.reg_if_roomy(f"{name}_a"), b.reg_if_roomy(f"{name}_b")
     pipe.m.submodules[f"{product.name}_dsp"] = block = DspBlock(pipe.dsp)
     pipe.m.d.comb += [block.a.eq(a.value), block.b.eq(b.value), product.eq(block.p)]
     result = replace(a, value=product, fraction=fraction, cycle=a.cycle + block.latency, name=name)

@@ -5,7 +5,7 @@ import functools
 import importlib
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from amaranth import Cat, Const, Module, ResetInserter, signed
 from amaranth.lib import wiring
@@ -16,6 +16,7 @@ from rtl.conditioning import condition_inputs, outputs
 from rtl.context import Context
 from rtl.control import RegisterPort
 from rtl.dsp import FAMILIES, PRIMITIVES
+from rtl.lanes import WeightStore
 from rtl.pipeline import DRAFT_PERIOD, Pipeline
 from rtl.ports import half_width, members
 from rtl.streams import QUEUE_CLOCKS, build_streams
@@ -27,6 +28,12 @@ _COMPACT_LANES = 8
 
 _SETTLE_CLOCKS = 16
 """Longer than any tree of registers that follows a pass's last strobe."""
+
+
+class _Built(NamedTuple):
+    module: Module
+    memories: list[tuple[int, int]]
+    weight_store: WeightStore
 
 
 class Core(wiring.Component):
@@ -42,8 +49,8 @@ class Core(wiring.Component):
         The least number of clocks between two accepted samples.
     latency_cycles
         Clocks from an input handshake to the earliest handshake of its output.
-    multipliers, memories
-        The number of DSP blocks, and the depth and width of each memory.
+    multipliers, product_bits, memories
+        The number of DSP blocks, the partial-product bits in them, and each memory's depth and width.
     flush_samples
         After this many frozen samples, every earlier update has landed in the stored weights.
     full_rate_lag
@@ -53,6 +60,8 @@ class Core(wiring.Component):
     """
 
     def __init__(self, spec: Spec, lanes: int = 1, control: bool = False, dsp: str = "portable") -> None:
+        # A core is often built only to read its attributes, which Amaranth would warn of.
+        self._MustUse__silence = True
         self._formats = Formats(spec)
         most = min(spec.taps, MAX_LANES)
         if isinstance(lanes, bool) or not hasattr(lanes, "__index__") or not 1 <= lanes <= most:
@@ -66,28 +75,39 @@ class Core(wiring.Component):
         super().__init__(members(spec, control))
         self._port = RegisterPort(self._formats) if control else None
 
-        self.cycles_per_sample = self._datapath(DRAFT_PERIOD)[0].pipe.least_period
+        draft, result = self._datapath(DRAFT_PERIOD)
+        self.cycles_per_sample, self.latency_cycles = draft.pipe.least_period, result.cycle + QUEUE_CLOCKS
+        self.multipliers, self.product_bits = draft.pipe.multipliers, draft.pipe.product_bits
+        self.full_rate_lag = draft.pipe.longest_loop - 1
+
+    @property
+    def memories(self) -> list[tuple[int, int]]:
+        return self._built.memories
+
+    @property
+    def weight_store(self) -> WeightStore:
+        return self._built.weight_store
+
+    def elaborate(self, platform: Any) -> Module:
+        return self._built.module
+
+    @functools.cached_property
+    def _built(self) -> _Built:
+        """Put off until it is needed, because a search for lanes or delay asks only the draft."""
         context, result = self._datapath(self.cycles_per_sample)
-        pipe, shell = context.pipe, Pipeline(1, dsp)
+        pipe, shell, m = context.pipe, Pipeline(1, self.dsp), Module()
         accepted = build_streams(shell, self, result, self._port.pause if self._port else Const(0))
-        self._module = m = Module()
         m.submodules.streams = shell.top
         m.submodules.datapath = ResetInserter(self._port.clear)(pipe.top) if self._port else pipe.top
         if self._port:
             m.submodules.registers = self._port.build(self, accepted, pipe.last_cycle + _SETTLE_CLOCKS)
-        self.latency_cycles = result.cycle + QUEUE_CLOCKS
-        self.multipliers, self.memories = pipe.multipliers, pipe.memories + shell.memories
-        self.weight_store, self.full_rate_lag = context.weight_store, pipe.longest_loop - 1
-
-    def elaborate(self, platform: Any) -> Module:
-        return self._module
+        return _Built(m, pipe.memories + shell.memories, context.weight_store)
 
     def _is_roomy(self) -> bool:
         """A delay hides the extra clocks of a parallel core. With look-ahead, each would cost multipliers."""
         spec = self.spec
         is_hidden = self.lanes == spec.taps and spec.delay > 0
-        is_wide = self.lanes > _COMPACT_LANES and spec.kind.family == "lms" and not spec.lookahead
-        return is_hidden or is_wide
+        return is_hidden or (self.lanes > _COMPACT_LANES and not spec.lookahead)
 
     def _datapath(self, period: int) -> tuple[Context, Timed]:
         """Return the datapath for samples ``period`` clocks apart, and its output word."""

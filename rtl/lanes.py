@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from amaranth import Cat, Const, Mux
+from amaranth import Cat, Const, Mux, Value
+from amaranth.hdl import MemoryData
 
 from golden.formats import Format, Formats
 from rtl.arith import any_of, is_ternary, multiply, select, shift_right, total
 from rtl.context import Context
+from rtl.memory import read_clocks
 from rtl.sequencer import Sweep
 from rtl.storage import RamBank, RegisterBank
 from rtl.timed import Timed
@@ -19,13 +20,19 @@ _ACCESS_CLOCKS = 6
 
 @dataclass(frozen=True)
 class WeightStore:
-    """Where a simulator finds the weights: a memory of ``depth`` words, or one register if that is 0."""
+    """Where a simulator finds the weights: the rows of ``memories`` in order, or else ``register``.
 
-    path: tuple[str, ...]
-    depth: int
-    storage: Any
+    ``memories`` is keyed by the path of submodules to each.
+    """
+
+    memories: dict[tuple[str, str, str], MemoryData]
+    register: Value
     formats: Formats
     lanes: int
+
+    path = property(lambda self: next(iter(self.memories), ()))  # TEMP
+    depth = property(lambda self: self.memories[self.path].depth if self.memories else 0)  # TEMP
+    storage = property(lambda self: self.memories[self.path] if self.memories else self.register)  # TEMP
 
     def decode(self, rows: Sequence[int]) -> list[int]:
         """Return the codes of the weights, given the stored words."""
@@ -41,16 +48,16 @@ class Lanes:
     def __init__(self, context: Context, cycle: int, lanes: int) -> None:
         self._context, self._formats, pipe = context, context.formats, context.pipe
         self.sweep = Sweep(pipe, "tap", cycle, context.spec.taps, lanes)
-        self.cycle = (
-            cycle
-            + 2
-            + max(_LEAKAGE_CLOCKS * bool(context.spec.leakage), _ACCESS_CLOCKS * bool(context.access))
-        )
+        lead = max(_LEAKAGE_CLOCKS * bool(context.spec.leakage), _ACCESS_CLOCKS * bool(context.access))
+        self.cycle = cycle + read_clocks(pipe, self.sweep.count) + 1 + lead
         with pipe.block("weights"):
             kind = RamBank if self.sweep.count > 1 else RegisterBank
             self._bank = kind(self.sweep, "weight", self._formats.weight, self._formats.weight_offset)
-        path = "datapath", "weights", self._bank.storage_name
-        context.weight_store = WeightStore(path, self._bank.depth, self._bank.storage, self._formats, lanes)
+        rams, registers = (
+            (self._bank.ram.banks, []) if isinstance(self._bank, RamBank) else ([], self._bank.registers)
+        )
+        memories = {("datapath", "weights", ram.name): ram.memory.data for ram in rams}
+        context.weight_store = WeightStore(memories, Cat(registers), self._formats, lanes)
 
     def update(
         self,
@@ -79,9 +86,7 @@ class Lanes:
             clamped = any_of([overflow.reg("weight_clamped") for _, overflow in sums], "weights_clamped")
             pipe.alarms.append((clamped & self.sweep.active).reg("weight_alarm").element(count - 1))
         # The stored weights carry half a coefficient bit, so this rounds to nearest.
-        return [
-            weight.truncated(formats.coefficient.fraction).reg_if_roomy("coefficient") for weight in weights
-        ]
+        return [weight.truncated(formats.coefficient.fraction) for weight in weights]
 
     def filter(self, coefficients: Sequence[Timed], inputs: Sequence[Timed]) -> Timed:
         with self._context.pipe.block("filter"):
@@ -100,7 +105,8 @@ class Lanes:
             return carry.map(
                 lambda low, high: Cat(low, high).as_signed(), bits, fraction=weight.fraction + 1
             ).reg(name)
-        increment = multiply(scalar, direction, name)
+        # The weight's adder takes most of a clock, so its operand must come from next door.
+        increment = multiply(scalar, direction, name).reg_if_roomy(f"{name}_near")
         if exponent is not None:
             increment = shift_right(increment, exponent, weight.fraction, f"{name}_shifted")
         return narrowed(increment, weight, weight.fraction + 1, name)

@@ -70,7 +70,7 @@ def _scalar_format(context: Context) -> Format:
 
 def _scalar(context: Context, exact: Timed, normaliser: _Normaliser | None) -> Timed:
     formats, kind = context.formats, context.spec.kind
-    error = sign(exact) if kind.signed_error else exact.clamped(formats.sample, "error")[0]
+    error = sign(exact) if kind.signed_error else exact.clamped(formats.sample, "error", exact.pipe.roomy)[0]
     gain = normaliser.gain if normaliser else context.factor
     is_shift = gain.is_constant and gain.value.value == 1
     product = multiply(error.reg_if_roomy("error") if is_shift else error.reg("error"), gain, "scaled_error")

@@ -32,7 +32,7 @@ class Pipeline:
         # Low for a pass that only serves the register port.
         self.is_sample = Timed(self, Const(1))
         self.least_period = self.longest_loop = 1
-        self.multipliers = 0
+        self.multipliers = self.product_bits = 0
         self.memories: list[tuple[int, int]] = []
         self.alarms: list[Timed] = []
         self.is_combinational = False

@@ -5,8 +5,9 @@ from typing import Any
 
 from amaranth import Cat, Mux, Shape, Signal
 
+from rtl.memory import BankedRam, read_clocks
 from rtl.pipeline import Pipeline
-from rtl.storage import LANES_PER_COPY, Ram
+from rtl.storage import LANES_PER_COPY
 from rtl.timed import Timed
 
 
@@ -52,10 +53,10 @@ class Relay:
             pipe.require_period(value.cycle + 1 - self._cycle)
             self._load(value.value, self._tick(value.cycle))
             return
-        read_cycle = self._cycle - 2
+        read_cycle = self._cycle - 1 - read_clocks(pipe, self._passes)
         value = value.at(max(value.cycle, read_cycle + 1))
         pipe.require_period(value.cycle + 1 - read_cycle, self._passes)
-        ram = Ram(pipe, f"{self._name}_queue", self._passes, len(self.output))
+        ram = BankedRam(pipe, f"{self._name}_queue", self._passes, len(self.output))
         written, _ = self._pointer("written", self._tick(value.cycle))
         ram.write(written, value.value, self._tick(value.cycle))
         read, wraps = self._pointer("read", self._tick(read_cycle))
@@ -83,8 +84,8 @@ def delayed(value: Timed, samples: int, name: str) -> Timed:
     """Return what ``value`` was ``samples`` samples ago."""
     shape, cycle = value.value.shape(), value.cycle
     if samples > 1:
-        # A memory is read two clocks ahead, and nothing is known of a pass before its cycle 1.
-        cycle = max(cycle + 1, 3)
+        # A memory is read ahead, and nothing is known of a pass before its cycle 1.
+        cycle = max(cycle + 1, 2 + read_clocks(value.pipe, samples))
     relay = Relay(value.pipe, name, shape, value.fraction, cycle=cycle, passes=samples, samples_only=True)
     relay.send(value)
     return relay.output

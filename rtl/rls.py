@@ -15,10 +15,11 @@ from rtl.arith import any_of, multiply, shift_right, total
 from rtl.conditioning import exact_error, regressor
 from rtl.context import Context
 from rtl.lanes import Lanes
+from rtl.memory import BankedRam, Ram
 from rtl.reciprocal import exponent_width, reciprocal, spare_bits
 from rtl.relay import Relay
 from rtl.sequencer import Rows, Sweep, accumulate
-from rtl.storage import History, Ram, unpack
+from rtl.storage import History, unpack
 from rtl.timed import Timed
 
 
@@ -180,8 +181,9 @@ class _Matrix:
         cycle = downdates[0].cycle
         self._restart, restart = self._relay("restart", 1, cycle - 1, init=1)
         self._forgets, forgets = self._relay("forgets", 1, cycle + 1)
-        ram = Ram(pipe, "p", sweep.count, formats.p.width * context.lanes)
-        stored = unpack(ram.read(sweep.index.at(cycle - 3)).reg("p_word"), formats.p, context.lanes)
+        ram = BankedRam(pipe, "p", sweep.count, formats.p.width * context.lanes)
+        word = ram.read(sweep.index.at(cycle - 2 - ram.clocks)).reg("p_word")
+        stored = unpack(word, formats.p, context.lanes)
         first = Const(formats.p.code(formats.first_p), signed(formats.p.width))
         limit_bit = formats.p.code(context.spec.p_limit or 1.0).bit_length() - 1
         elements, faults, limits = [], [], []

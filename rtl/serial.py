@@ -19,8 +19,6 @@ from rtl.timed import Timed
 _GROUP = 6
 _GUARD_BITS = 6
 _MOST_DIGITS = 10
-# Two ranks of operand selection, the block, and the negation.
-_TO_ACCUMULATOR = 2 + DspBlock.latency + 1
 
 
 class Term(NamedTuple):
@@ -39,6 +37,8 @@ class SerialMultiplier:
         self._pipe, self._first, self.free = pipe, cycle, cycle
         self._width = operand_width(pipe.dsp)
         self._digit = self._width - 1
+        # Two ranks of operand selection, the block with any registers around it, and the negation.
+        self._to_accumulator = 2 + DspBlock.latency + 2 * pipe.roomy + 1
         self._sum = pipe.signal(signed(2 * self._width + _GUARD_BITS), "column_sum")
         self._finished = pipe.signal(_MOST_DIGITS * self._digit, "finished_digits")
         self._operands: tuple[dict[tuple[int, int], tuple[Any, list[int]]], ...] = {}, {}
@@ -72,7 +72,7 @@ class SerialMultiplier:
             self._pipe,
             Cat(low, self._sum)[:width].as_signed(),
             fraction,
-            self.free + _TO_ACCUMULATOR,
+            self.free + self._to_accumulator,
             1,
             name,
         )
@@ -81,10 +81,10 @@ class SerialMultiplier:
         pipe = self._pipe
         pipe.require_period(self.free - self._first)
         product = multiply(self._operand(0, "wide"), self._operand(1, "narrow"), "digit_product")
-        negates = self._during("negates", _TO_ACCUMULATOR - 1)
+        negates = self._during("negates", self._to_accumulator - 1)
         term = product.map(lambda bits: Mux(negates, ~bits, bits)).reg("digit_term").value
         begins, rises, carry = (
-            self._during(role, _TO_ACCUMULATOR) for role in ("begins", "rises", "negates")
+            self._during(role, self._to_accumulator) for role in ("begins", "rises", "negates")
         )
         kept = Mux(begins, 0, Mux(rises, self._sum.shift_right(self._digit), self._sum))
         pipe.m.d.sync += self._sum.eq((Cat(1, kept).as_signed() + Cat(carry, term).as_signed())[1:])

@@ -1,44 +1,16 @@
-# amaranth: UnusedElaboratable=no
 """Vectors in memory. Element ``i`` is in word ``i // lanes`` and lane ``i % lanes``."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
 
 from amaranth import Cat, Const, Mux, signed
-from amaranth.lib.memory import Memory
 
 from golden.formats import Format
-from rtl.pipeline import Pipeline
+from rtl.memory import BankedRam
 from rtl.sequencer import Sweep
 from rtl.timed import Timed
 
 LANES_PER_COPY = 4
 """A signal that goes to every lane gets a register of its own for each this many."""
-
-
-class Ram:
-    """One write port, and one read port whose word arrives a clock after its address."""
-
-    def __init__(self, pipe: Pipeline, name: str, depth: int, width: int) -> None:
-        self.pipe, self.name, self.depth = pipe, pipe.unique(name), depth
-        # A second word spares every reader and tool the case of an address with no bits.
-        pipe.m.submodules[self.name] = self.memory = Memory(shape=width, depth=max(depth, 2), init=[])
-        pipe.memories.append((self.memory.depth, width))
-        self._writer, self._reader = self.memory.write_port(), self.memory.read_port()
-        for role, port in (("write", self._writer), ("read", self._reader)):
-            for member in ("addr", "data", "en"):
-                getattr(port, member).name = f"{self.name}_{role}_{member}"
-
-    def read(self, address: Timed, enable: Any = 1) -> Timed:
-        self.pipe.m.d.comb += [self._reader.addr.eq(address.value), self._reader.en.eq(enable)]
-        return replace(
-            address, value=self._reader.data, cycle=address.cycle + 1, name=self.name, resets=False
-        )
-
-    def write(self, address: Any, word: Any, enable: Any) -> None:
-        port = self._writer
-        self.pipe.m.d.comb += [port.addr.eq(address), port.data.eq(word), port.en.eq(enable)]
 
 
 def unpack(word: Timed, element: Format, lanes: int) -> list[Timed]:
@@ -64,16 +36,15 @@ class RamBank:
 
     def __init__(self, sweep: Sweep, name: str, element: Format, init: int = 0) -> None:
         self.sweep, self.name, self.element, self.lanes, self.init = sweep, name, element, sweep.lanes, init
-        self.ram = Ram(sweep.pipe, name, sweep.count, element.width * self.lanes)
-        self.storage, self.storage_name, self.depth = self.ram.memory.data, self.ram.name, sweep.count
+        self.ram = BankedRam(sweep.pipe, name, sweep.count, element.width * self.lanes)
         self._written = sweep.pipe.signal(1, f"{name}_written", resets=True)
 
     def read(self, cycle: int, lanes_in_last_word: int | None = None) -> list[Timed]:
         """Return a stream for each lane. In the last word, lanes past the given number read as ``init``."""
-        pipe, self._read_cycle = self.sweep.pipe, cycle - 2
+        pipe, self._read_cycle = self.sweep.pipe, cycle - 1 - self.ram.clocks
         blank = pipe.signal(1, f"{self.name}_blank")
         pipe.store(blank, ~self._written, pipe.strobe(cycle - 2))
-        words = unpack(self.ram.read(self.sweep.index.at(cycle - 2)), self.element, self.lanes)
+        words = unpack(self.ram.read(self.sweep.index.at(self._read_cycle)), self.element, self.lanes)
         used = self.lanes if lanes_in_last_word is None else lanes_in_last_word
         init = Const(self.init, signed(self.element.width))
         return [
@@ -101,14 +72,14 @@ class RegisterBank:
     """A vector of one word, in flip-flops. It can be read and replaced in every clock."""
 
     def __init__(self, sweep: Sweep, name: str, element: Format, init: int = 0) -> None:
-        lanes = sweep.lanes
+        lanes, shape = sweep.lanes, signed(element.width)
         self.pipe, self.name, self.element, self.lanes, self.init = sweep.pipe, name, element, lanes, init
-        word = sum(init << lane * element.width for lane in range(lanes))
-        self.storage = self.pipe.signal(element.width * lanes, name, init=word)
-        self.storage_name, self.depth = self.storage.name, 0
+        self.registers = [self.pipe.signal(shape, f"{name}{lane}", init=init) for lane in range(lanes)]
 
     def read(self, cycle: int) -> list[Timed]:
-        return unpack(Timed(self.pipe, self.storage, cycle=cycle, name=self.name), self.element, self.lanes)
+        return [
+            Timed(self.pipe, each, self.element.fraction, cycle, name=each.name) for each in self.registers
+        ]
 
     def replace(self, values: Sequence[Timed], condition: Timed) -> list[Timed]:
         pipe, cycle = self.pipe, values[0].cycle

@@ -8,8 +8,8 @@ from typing import Any
 
 from amaranth import Signal
 
+from rtl.memory import Ram
 from rtl.pipeline import Pipeline
-from rtl.storage import Ram
 from rtl.timed import Timed
 
 QUEUE_CLOCKS = 2

@@ -1,33 +1,67 @@
-"""numba, with a cache that cannot go stale."""
+"""numba, with a cache that cannot go stale and that heals when it is damaged."""
 
 import hashlib
+import os
+import pickle
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numba
 import platformdirs
+from numba.core.caching import FunctionCache
+from numba.core.serialize import dumps
 from numba.extending import register_jitable
+
+_DIGEST_BYTES = 32
 
 
 def _cache_folder() -> str:
     # numba checks only a kernel's own file, and would keep code inlined from an edited neighbour.
     sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-    root = numba.config.CACHE_DIR or platformdirs.user_cache_path("adaptive-fir-hdl") / "numba"
-    return str(Path(root) / hashlib.sha256(sources).hexdigest()[:16])
+    home = os.environ.get("ADAPTIVE_FIR_CACHE") or platformdirs.user_cache_dir("adaptive-fir-hdl")
+    root = numba.config.CACHE_DIR or Path(home, "numba")
+    return str(Path(root).absolute() / hashlib.sha256(sources + numba.__version__.encode()).hexdigest()[:16])
 
 
 _CACHE_FOLDER = _cache_folder()
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}}
 
 
+class _CheckedFiles:
+    """One file for each signature, led by its checksum.
+
+    numba's own store crashes on a damaged file, and two processes can cross the entries of its index.
+    """
+
+    def __init__(self, stem: Path) -> None:
+        self._stem = stem
+
+    def load(self, key: Any) -> Any:
+        path = self._path(key)
+        stored = path.read_bytes() if path.exists() else b""
+        digest, data = stored[:_DIGEST_BYTES], stored[_DIGEST_BYTES:]
+        return pickle.loads(data) if hashlib.sha256(data).digest() == digest else None
+
+    def save(self, key: Any, compiled: Any) -> None:
+        data = dumps(compiled)
+        self._path(key).write_bytes(hashlib.sha256(data).digest() + data)
+
+    def _path(self, key: Any) -> Path:
+        return Path(f"{self._stem}.{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}")
+
+
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile ``function`` on first use. Float sums may be reordered, so that they vectorise."""
     users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER
     try:
-        return numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
+        cache = FunctionCache(function)
     finally:
         numba.config.CACHE_DIR = users_folder
+    cache._cache_file = _CheckedFiles(Path(cache.cache_path, f"{function.__module__}.{function.__name__}"))
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    compiled._cache = cache
+    return compiled
 
 
 def inline(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -1,0 +1,58 @@
+"""Seeded experiments, and measures of how a filter did on them."""
+
+import numpy as np
+from scipy import signal
+
+NOISE_RMS = 10 ** (-70 / 20)
+
+
+def random_plant(rng, taps, norm=0.5):
+    plant = rng.standard_normal(taps)
+    return norm * plant / np.linalg.norm(plant)
+
+
+def echo(x, plant, rng, noise_rms=NOISE_RMS):
+    return signal.lfilter(plant, 1, x) + rng.normal(0, noise_rms, len(x))
+
+
+def identification(taps, samples, *, pole=0.0, rms=0.1, seed=0, noise_rms=NOISE_RMS):
+    """``x``, ``d`` and the plant, for white or AR(1) input."""
+    rng = np.random.default_rng(seed)
+    x = signal.lfilter([rms * np.sqrt(1 - pole**2)], [1, -pole], rng.standard_normal(samples))
+    plant = random_plant(rng, taps)
+    return x, echo(x, plant, rng, noise_rms), plant
+
+
+def on_grid(values, bits=16):
+    """The values as a converter delivers them, so that both engines see the same input."""
+    full = 2 ** (bits - 1)
+    return np.clip(np.round(values * full), -full, full - 1) / full
+
+
+def power_db(values):
+    return 10 * np.log10(np.mean(np.square(values)))
+
+
+def hostile_passages(rng, length):
+    """Inputs that starve, wind up or overdrive an adaptive filter, by name."""
+    n = np.arange(length)
+    loud_half = n // max(length // 6, 1) % 2
+    return {
+        "silence": np.zeros(length),
+        "tone": 0.5 * np.sin(rng.uniform(0.01, 3) * n),
+        "two tones": 0.3 * np.sin(rng.uniform(0.01, 3, (2, 1)) * n).sum(axis=0),
+        "dc": np.full(length, rng.choice([-1, 0.02, 0.5])),
+        "square": np.where(n // rng.integers(1, 60) % 2, 1.0, -1.0),
+        "level steps": rng.normal(0, 0.3, length) * np.where(loud_half, 1, 1e-3),
+    }
+
+
+def hostile_mix(taps, passage, recovery, rounds, seed=0):
+    """Yield the name, ``x`` and ``d`` of each passage followed by white noise. Each meets a new plant."""
+    rng = np.random.default_rng(seed)
+    past = np.zeros(taps)
+    for _ in range(rounds):
+        for name, hostile in hostile_passages(rng, passage).items():
+            x = on_grid(np.concatenate([past, hostile, rng.normal(0, 0.1, recovery)]))
+            past = x[-taps:]
+            yield name, x[taps:], on_grid(echo(x, random_plant(rng, taps), rng))[taps:]
