@@ -81,7 +81,7 @@ class GateMaker:
 
     def _one_hot(self, default: Bits, arms: Bits, selects: Bits, output: Bits) -> Iterator[Gate]:
         width = len(output)
-        choices = [(arms[i * width : (i + 1) * width], (select,)) for i, select in enumerate(selects)]
+        choices = [(arms[i * width : (i + 1) * width], selects[i : i + 1]) for i in range(len(selects))]
         if len(choices) <= _LONGEST_CHAIN:
             for remaining, (arm, select) in enumerate(reversed(choices), start=1 - len(choices)):
                 chosen = self._padded((), width) if remaining else output

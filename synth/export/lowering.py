@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from synth.errors import CheckError
-from synth.export.gates import Bits, GateMaker, bits_of, drop_unused_top_bits, number
+from synth.export.gates import Bits, Gate, GateMaker, bits_of, drop_unused_top_bits, number
 from synth.export.interface import Interface, Json, natural_order
 from synth.export.memories import MemoryCell
 from synth.export.names import Scope, stem
@@ -63,7 +63,8 @@ class _Lowering:
     def __init__(self, library: _Library, json: Json, interface: Interface, is_top: bool = False) -> None:
         self._interface, self._top_ports = interface, list(json["ports"]) if is_top else None
         self._scope = scope = Scope([library.core, f"{library.core}_pkg"])
-        self._children, self._flip_flops, memories, gates, maker = [], [], [], [], GateMaker()
+        self._children, self._flip_flops, memories, maker = [], [], [], GateMaker()
+        gates: list[Gate] = []
         for name, cell in sorted(json["cells"].items(), key=lambda item: natural_order(item[0])):
             if cell["type"] in library.modules:
                 self._children.append(self._child(library, stem(name), cell))

@@ -17,7 +17,8 @@ from tests.synth.export.support import ghdl, icarus, run, write
 
 INPUT_BITS, OUTPUT_BITS, CLOCKS = 40, 900, 48
 AWKWARD_NAMES = ["signal", "Signal", "wire", "a__b", "_x_", "2nd", "resize", "out", "design", "é", "u_part0"]
-BINARY = [getattr(operator, f"__{name}__") for name in ["add", "sub", "mul", "and", "or", "xor", "eq", "ne", "lt", "le", "gt", "ge"]]
+BINARY_NAMES = ("add", "sub", "mul", "and", "or", "xor", "eq", "ne", "lt", "le", "gt", "ge")
+BINARY = [getattr(operator, f"__{name}__") for name in BINARY_NAMES]
 
 
 class Design(wiring.Component):
@@ -120,7 +121,8 @@ def trace(design, inputs):
 
 def verilog_bench(pairs):
     steps = "".join(
-        f"i = {INPUT_BITS}'h{i:x}; #1 if (o !== {OUTPUT_BITS}'h{o:x}) $fatal(1, \"clock {n}\"); clk = 1; #1 clk = 0;\n"
+        f"i = {INPUT_BITS}'h{i:x}; #1 if (o !== {OUTPUT_BITS}'h{o:x}) $fatal(1, \"clock {n}\"); "
+        "clk = 1; #1 clk = 0;\n"
         for n, (i, o) in enumerate(pairs)
     )
     return f"""module tb; reg clk = 0; reg [{INPUT_BITS - 1}:0] i; wire [{OUTPUT_BITS - 1}:0] o;
