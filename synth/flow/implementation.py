@@ -70,7 +70,7 @@ def implement(
             paths = place_and_route(Path(scratch), name, target, ["--seed", str(seed)], GOAL_MHZ, timeout)
         (folder / "paths.json").write_text(json.dumps([vars(path) for path in paths]))
 
-    key = [mapped.name, f"{seed} {GOAL_MHZ}", *_sources("harness sdf dsp_timing timing")]
+    key: list[str | bytes] = [mapped.name, f"{seed} {GOAL_MHZ}", *_sources("harness sdf dsp_timing timing")]
     routed = cached("routed", key, build)
     paths = tuple(
         TimedPath(**{**path, "through": tuple(path["through"])})
