@@ -30,11 +30,19 @@ from golden.scenarios import SCENARIOS
 from golden.spec import Spec
 from rtl import Core
 from synth.cosim import Session
+from synth.request import Request
 
 _RATE = 16_000
 _SIZES = (32, 256)
 _COMPILED_SAMPLES, _INTERPRETED_SAMPLES = 200_000, 12_000
 _CONVERGED_DB = 15.0
+_CORES = (
+    "lms --taps 256",
+    "nlms --taps 32",
+    "rls --taps 16 --lanes 4",
+    "lms --taps 16 --lanes 16",
+    "lms --taps 32 --lanes 32 --delay auto",
+)
 
 
 class Result(NamedTuple):
@@ -100,10 +108,10 @@ def _clocks_a_second(core: Core, simulator: str, clocks: int) -> float:
 
 
 def rtl() -> Iterator[Result]:
-    for algorithm, taps, lanes in (("lms", 256, 1), ("nlms", 32, 1), ("lms", 16, 16), ("rls", 16, 4)):
-        core = Core(golden.tune(algorithm=algorithm, taps=taps), lanes)
+    for options in _CORES:
+        core = Request.parse(["simulate", "--algorithm", *options.split()]).core()
         fast, slow = _clocks_a_second(core, "cxxrtl", 2_000_000), _clocks_a_second(core, "amaranth", 2_000)
-        yield _ratio(f"clocks of {algorithm}, {taps} taps, --lanes {lanes}", fast, "Amaranth", slow, 500)
+        yield _ratio(f"clocks of {options}", fast, "Amaranth", slow, 500)
 
 
 class _Usage(NamedTuple):

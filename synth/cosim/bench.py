@@ -69,7 +69,7 @@ class Bench(Elaboratable):
         self.result = Signal(DATA_BITS + 1, reset_less=True)
         self.fault = Signal(3, reset_less=True)
         # A simulator may merge or rename a register, but not a port.
-        self.weight_register = Signal(1 if core.weight_store.depth else len(core.weight_store.storage))
+        self.weight_register = Signal(max(len(core.weight_store.register), 1))
 
     def ports(self) -> list[Signal]:
         outputs = [self.took, self.gave, self.result, self.fault, self.weight_register]
@@ -79,8 +79,7 @@ class Bench(Elaboratable):
         m = Module()
         m.domains.sync = self.domain
         m.submodules.core = core = self.core
-        if not core.weight_store.depth:
-            m.d.comb += self.weight_register.eq(core.weight_store.storage)
+        m.d.comb += self.weight_register.eq(core.weight_store.register)
 
         data = self.command[:DATA_BITS]
         present, sample, freeze, reset = self.command[DATA_BITS:]

@@ -53,7 +53,7 @@ class CxxrtlSimulator:
         if core not in _libraries:
             _libraries[core] = _load(_compile(core))
         self._library = _libraries[core]
-        self._rows = core.weight_store.depth or 1
+        self._rows = sum(memory.depth for memory in core.weight_store.memories.values()) or 1
         self._bench = self._library.create()
         weakref.finalize(self, self._library.destroy, self._bench)
 
@@ -105,13 +105,14 @@ def compile_library(script: str, files: Mapping[str, str], flags: Sequence[str] 
 
 
 def _compile(core: Core) -> Path:
-    bench, store = Bench(core), core.weight_store
+    bench = Bench(core)
     files = {
         "bench.il": rtlil.convert(bench, name="bench", ports=bench.ports(), emit_src=False),
         "driver.cc": Path(__file__).with_name("driver.cc").read_text(),
     }
-    memory = f"-DWEIGHT_MEMORY=memory_p_{_mangle('.'.join(('core', *store.path)))}"
-    return compile_library(_SCRIPT, files, [memory] if store.depth else [])
+    names = [_mangle(".".join(("core", *path))) for path in core.weight_store.memories]
+    memories = "-DWEIGHT_MEMORIES=" + ",".join(f"&bench->memory_p_{name}" for name in names)
+    return compile_library(_SCRIPT, files, [memories] if names else [])
 
 
 def _single_pass(source: str) -> str:

@@ -1,5 +1,5 @@
-// The loop that clocks synth.cosim.bench.Bench under CXXRTL. WEIGHT_MEMORY names the core's weight
-// memory, if it has one.
+// The loop that clocks synth.cosim.bench.Bench under CXXRTL. WEIGHT_MEMORIES lists the core's weight
+// memories in order, if it has any.
 #include "operators.h"
 
 #include "bench.cc"
@@ -56,8 +56,12 @@ int64_t run(Bench *bench, int64_t count, const int64_t *commands, const int64_t 
 
 // Returns the number of 32-bit chunks in a row, and copies them unless `chunks` is null.
 size_t weight_row(Bench *bench, size_t row, uint32_t *chunks) {
-#ifdef WEIGHT_MEMORY
-    return copy_row(bench->WEIGHT_MEMORY[row], chunks);
+#ifdef WEIGHT_MEMORIES
+    for (auto *memory : {WEIGHT_MEMORIES}) {
+        if (row < memory->depth) return copy_row((*memory)[row], chunks);
+        row -= memory->depth;
+    }
+    return 0;
 #else
     return copy_row(now(bench->p_weight__register), chunks);
 #endif

@@ -27,8 +27,9 @@ class AmaranthSimulator:
         return self._rows
 
     async def _serve(self, ctx: SimulatorContext) -> None:
-        store = self._bench.core.weight_store
-        words = [store.storage[row] for row in range(store.depth)] or [self._bench.weight_register]
+        memories = self._bench.core.weight_store.memories.values()
+        words = [memory[row] for memory in memories for row in range(memory.depth)]
+        words = words or [self._bench.weight_register]
         while True:
             if self._exchange is not None:
                 self._outcome = self._clock(ctx, self._exchange)

@@ -133,8 +133,12 @@ class Session:
 
     def _pauses(self, count: int) -> Codes:
         """Draw pauses of a clock or two, of about a sample, and long enough to back up the whole core."""
-        longest = self._random.choice([2, self._round_trip, 4 * self._round_trip], count, p=[0.5, 0.4, 0.1])
-        return self._random.integers(1, longest + 1) * (self._random.random(count) < self._stall)
+        pauses, paused = np.zeros(count, np.int64), np.flatnonzero(self._random.random(count) < self._stall)
+        kinds = 2, self._round_trip, 4 * self._round_trip
+        pauses[paused] = self._random.integers(
+            1, self._random.choice(kinds, len(paused), p=[0.5, 0.4, 0.1]) + 1
+        )
+        return pauses
 
     def _measure(self, exchange: bench.Exchange) -> None:
         quickest = int(np.min(exchange.given_at - exchange.taken_at))

@@ -94,6 +94,14 @@ def test_both_simulators_give_the_models_bits_and_the_stated_timing(echo, lanes)
         assert (rough.mismatches, rough.saturated, rough.simulator) == (0, True, simulator)
 
 
+def test_weights_that_lie_in_several_memories_are_read_in_order(echo):
+    require("c++")
+    core = Core(golden.tune(algorithm="nlms", taps=2500))
+    assert len(core.weight_store.memories) > 1
+    result = cosim.verify(core, echo[0][:2600], echo[1][:2600])
+    assert result.mismatches == 0 and np.count_nonzero(result.weight_codes[-100:]) > 90
+
+
 def test_without_a_compiler_a_shorter_run_says_so(echo, monkeypatch, capsys):
     monkeypatch.setenv("CXX", "no-such-compiler")
     monkeypatch.setattr("synth.cosim.session._LANE_CLOCKS_WITHOUT_COMPILER", 1000)
