@@ -79,10 +79,11 @@ class Bench(Elaboratable):
         m = Module()
         m.domains.sync = self.domain
         m.submodules.core = core = self.core
-        m.d.comb += self.weight_register.eq(core.weight_store.register)
 
         data = self.command[:DATA_BITS]
         present, sample, freeze, reset = self.command[DATA_BITS:]
+        # Shown only while a command waits: joining every lane's weight each clock would halve the speed.
+        m.d.comb += self.weight_register.eq(Mux(present & ~sample, core.weight_store.register, 0))
         waited, held = Signal(32), Signal(32)
         due, took, gave = Signal(), Signal(), Signal()
         m.d.comb += [
