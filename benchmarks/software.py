@@ -30,12 +30,13 @@ from golden.scenarios import SCENARIOS
 from golden.spec import Spec
 from rtl import Core
 from synth.cosim import Session
+from synth.progress import note
 from synth.request import Request
 
 _RATE = 16_000
 _SIZES = (32, 256)
 _COMPILED_SAMPLES, _INTERPRETED_SAMPLES = 200_000, 12_000
-_CONVERGED_DB = 15.0
+_SAME_FILTER_DB = 3.0
 _CORES = (
     "lms --taps 256",
     "nlms --taps 32",
@@ -66,36 +67,43 @@ def _least_cpu_seconds(work: Callable[[], object]) -> float:
     return min(once() for _ in range(3))
 
 
-def _samples_a_second(run: Callable[..., np.ndarray], spec: Spec, samples: int) -> float:
+def _samples_a_second(name: str, run: Callable[..., np.ndarray], spec: Spec, samples: int) -> float:
     x, d = SCENARIOS["white"].generate(spec.taps, samples)[:2]
-    # The first run compiles, and shows that what is timed is a filter that works.
-    if not (erle := golden.erle_db(d, run(spec, x, d))) > _CONVERGED_DB:
-        print(f"note: a {spec.algorithm} of {spec.taps} taps reaches only {erle:.1f} dB", file=sys.stderr)
+    # The first run compiles, and shows that what is timed is the same filter.
+    erle, expected = (
+        golden.erle_db(d, run(spec, x, d)),
+        golden.erle_db(d, golden.run(spec, x, d, engine="float").e),
+    )
+    if not abs(erle - expected) < _SAME_FILTER_DB:
+        note(f"note: {name}'s {spec.algorithm} of {spec.taps} taps gives {erle:.1f} dB, not {expected:.1f}")
     return samples / _least_cpu_seconds(lambda: run(spec, x, d))
 
 
 def _ours(spec: Spec, engine: str) -> float:
-    return _samples_a_second(lambda *case: golden.run(*case, engine=engine).e, spec, _COMPILED_SAMPLES)
+    return _samples_a_second(
+        engine, lambda *case: golden.run(*case, engine=engine).e, spec, _COMPILED_SAMPLES
+    )
 
 
 def models() -> Iterator[Result]:
     from benchmarks import peers
 
     spec = golden.tune(algorithm="nlms", taps=256)
-    liquid = _samples_a_second(peers.liquid_nlms, spec, _COMPILED_SAMPLES)
+    liquid = _samples_a_second("liquid-dsp", peers.liquid_nlms, spec, _COMPILED_SAMPLES)
     yield _ratio("float nlms, 256 taps", _ours(spec, "float"), "liquid-dsp", liquid, 2)
     for algorithm, libraries in peers.PYTHON.items():
         for taps in _SIZES:
             if taps <= golden.CATALOGUE[algorithm].max_taps:
                 spec = golden.tune(algorithm=algorithm, taps=taps)
                 rates = {
-                    name: _samples_a_second(p, spec, _INTERPRETED_SAMPLES) for name, p in libraries.items()
+                    name: _samples_a_second(name, p, spec, _INTERPRETED_SAMPLES)
+                    for name, p in libraries.items()
                 }
                 best = max(rates, key=rates.__getitem__)
                 yield _ratio(f"float {algorithm}, {taps} taps", _ours(spec, "float"), best, rates[best], 10)
     for taps in _SIZES:
         spec = golden.tune(algorithm="lms", taps=taps)
-        loop = _samples_a_second(peers.apytypes_lms, spec, _INTERPRETED_SAMPLES)
+        loop = _samples_a_second("apytypes", peers.apytypes_lms, spec, _INTERPRETED_SAMPLES)
         yield _ratio(f"bit-exact lms, {taps} taps", _ours(spec, "fixed"), "apytypes", loop, 10)
 
 
