@@ -20,6 +20,7 @@ _WORTH_OF_HOLDING = 2.0
 """While the best so far fades at another level, the search goes on as if it cost this many times more."""
 _TRACKING_DB = 6.0
 """By following the signals, an adaptive filter may beat the best fixed one of its length by about this."""
+_EQUAL_DB = 0.25
 _PROGRESS = {
     Grade.UNSTABLE: "unstable",
     Grade.SHORT: "misses the goal",
@@ -36,7 +37,9 @@ class Candidate:
     size: Size
     trial: Trial | None = None
     cut_short: str = ""
-    """Why it cannot be as long as the recordings call for, if it cannot."""
+    """What the chip lacks for the length that the recordings call for, if that made this one shorter."""
+    excuse: str = ""
+    """Why it was not run, other than its size."""
 
     @property
     def grade(self) -> Grade | None:
@@ -60,13 +63,11 @@ def search(space: Space, bench: Bench, sizer: Sizer) -> list[Candidate]:
     candidates: list[Candidate] = []
     cheapest = math.inf
     for options, least in _entrants(space, sizer):
+        excuse = _excuse(least, candidates, space)
         # The default algorithm is what users would otherwise take, so it is always there to compare with.
         is_too_dear = least.size.cost > _COMPARED * cheapest and least.label != Spec.algorithm
-        reached_db = max((each.trial.outcome.erle_db for each in candidates if each.trial), default=-math.inf)
-        is_too_short = space.length_limit_db(least.spec.algorithm) < reached_db - _TRACKING_DB
-        if least.size.shortage or is_too_dear or is_too_short:
-            longest = f"{least.spec.kind.max_taps} taps, its most, are too few"
-            candidates.append(dataclasses.replace(least, cut_short=longest if is_too_short else ""))
+        if least.size.shortage or is_too_dear or excuse:
+            candidates.append(dataclasses.replace(least, excuse=excuse))
             continue
         options, lacking = _fitted(options, space, sizer)
         trial = tuner.reach(options)
@@ -79,7 +80,7 @@ def search(space: Space, bench: Bench, sizer: Sizer) -> list[Candidate]:
         note(f"  {best.label}: {figures}; {_PROGRESS[trial.grade]}")
         candidates.append(best)
 
-    first, *others = sorted(candidates, key=_standing)
+    first, *others = _ranked(candidates)
     if first.trial and first.grade:
         rivals = [other.size.cost for other in others if other.grade == first.grade]
         budget = min([first.size.cost * (1 + SPARE), *rivals]) if first.meets_goal else math.inf
@@ -88,6 +89,25 @@ def search(space: Space, bench: Bench, sizer: Sizer) -> list[Candidate]:
             trial = tuner.shrink(trial)
         first = Candidate(trial.spec, sizer.size(trial.spec), trial, first.cut_short)
     return [first, *others]
+
+
+def _excuse(entrant: Candidate, tried: list[Candidate], space: Space) -> str:
+    spec = entrant.spec
+    reached_db = max((each.trial.outcome.erle_db for each in tried if each.trial), default=-math.inf)
+    if space.length_limit_db(spec.algorithm) < reached_db - _TRACKING_DB:
+        return f"{spec.kind.max_taps} taps, its most, are too few"
+    orders = [each.spec.order for each in tried if each.grade == Grade.HOLDS and each.spec.order]
+    return "a lower order meets the goal" if spec.order and orders and min(orders) < spec.order else ""
+
+
+def _ranked(candidates: list[Candidate]) -> list[Candidate]:
+    """If all miss the goal, the cheapest of those that come equally near goes first."""
+    ranked = sorted(candidates, key=_standing)
+    grade, gap_db = _standing(ranked[0])
+    if ranked[0].grade != Grade.SHORT:
+        return ranked
+    level = [each for each in ranked if _standing(each) <= (grade, gap_db + _EQUAL_DB)]
+    return sorted(level, key=lambda each: each.size.cost) + ranked[len(level) :]
 
 
 def _standing(candidate: Candidate) -> tuple[int, float]:

@@ -19,7 +19,7 @@ def verdict(candidate: Candidate, choice: Choice) -> str:
     if candidate.size.shortage:
         return f"not on this chip: {candidate.size.shortage}"
     if not trial:
-        return "not run: " + (candidate.cut_short or f"at its smallest it costs {dearer:.1f} times as much")
+        return "not run: " + (candidate.excuse or f"at its smallest it costs {dearer:.1f} times as much")
     if trial.steadiness.flaw:
         return f"unstable: {trial.steadiness.flaw}"
     if (missing := choice.goal.erle_db - trial.outcome.erle_db) > 0:

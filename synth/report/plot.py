@@ -12,10 +12,10 @@ from synth import plots
 from synth.report.tables import Record
 
 _PANELS = {
-    "misalignment_db": "Misalignment, dB (lower is better)",
+    "misalignment_db": "Misalignment, dB",
     "msps": "Million samples a second",
     "convergence_samples": "Samples to converge",
-    "coloured_convergence_samples": "Samples to gain 20 dB on coloured input",
+    "coloured_convergence_samples": "Coloured input: samples to 20 dB",
 }
 _STYLES: dict[str, dict[str, Any]] = {
     name: {"color": colour, "marker": marker, "linestyle": "none", "markersize": 7}
@@ -27,26 +27,23 @@ def quality_against_cost(records: Sequence[Record]) -> bytes:
     """Return a PNG with a row of panels for each target."""
     shown = [record for record in records if record["status"] == "ok"]
     targets = list(dict.fromkeys(record["target"] for record in shown)) or ["no results"]
+    titles = {key: title for key, title in _PANELS.items() if any(record[key] for record in shown)} or _PANELS
     size = (11.5, 0.6 + 2.9 * len(targets))
-    sheet, axes = plots.figure(len(targets), len(_PANELS), size=size, squeeze=False)
+    sheet, axes = plots.figure(len(targets), len(titles), size=size, squeeze=False)
     for target, row in zip(targets, axes, strict=True):
         members = [record for record in shown if record["target"] == target]
         fewest_lanes = min((record["lanes"] for record in members), default=1)
         # With no chip there is no cost, and the length is the nearest thing.
         across, label = ("taps", "taps") if target == "none" else ("cost", f"cost on {target}, LUTs")
-        for (key, title), panel in zip(_PANELS.items(), row, strict=True):
+        for (key, title), panel in zip(titles.items(), row, strict=True):
             panel.set(xlabel=label)
             panel.set_title(title, fontsize=9.5)
             points = [record for record in members if record[key] is not None]
             for record in points:
                 fill = "full" if record["lanes"] == fewest_lanes else "none"
                 panel.plot(record[across], record[key], fillstyle=fill, **_STYLES[record["algorithm"]])
-            for axis, plain in ((panel.xaxis, False), (panel.yaxis, key == "misalignment_db")):
-                if points and not plain:
-                    panel.set(**{f"{axis.axis_name}scale": "log"})
-                    low, high = axis.get_view_interval()
-                    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 30 * low else (1,)))
-                    axis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())
+            _scale(panel, "x", [record[across] for record in points])
+            _scale(panel, "y", [record[key] for record in points])
     names = [name for name in HARDWARE if any(record["algorithm"] == name for record in shown)]
     handles = [Line2D([], [], label=name, **_STYLES[name]) for name in names]
     if len({record["lanes"] for record in shown}) > 1:
@@ -54,3 +51,12 @@ def quality_against_cost(records: Sequence[Record]) -> bytes:
     if handles:
         sheet.legend(handles=handles, loc="outside upper center", ncols=len(handles), handletextpad=0.1)
     return plots.png(sheet)
+
+
+def _scale(panel: Any, name: str, values: Sequence[float]) -> None:
+    """Make an axis logarithmic if its values are positive and far apart."""
+    if values and 0 < 4 * min(values) < max(values):
+        panel.set(**{f"{name}scale": "log"})
+        axis = getattr(panel, f"{name}axis")
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if max(values) < 30 * min(values) else (1,)))
+        axis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())

@@ -1,5 +1,7 @@
 """How well and how fast a Spec's bit-exact model identifies a plant."""
 
+import dataclasses
+
 import numpy as np
 
 from golden.scenarios import SCENARIOS, Scenario, default_samples
@@ -14,6 +16,7 @@ _LONGEST = 16
 
 def quality(spec: Spec, scenario: Scenario) -> dict[str, float | int | None]:
     """Return the final misalignment, and the samples to come within 3 dB of it, or None for never."""
+    spec = dataclasses.replace(spec, x_delay=0)  # The scenario's plant starts at the first tap.
     lengths = [default_samples(spec.taps) * times for times in (1, 4, _LONGEST)]
     settled = gained = None
     for samples in lengths:
