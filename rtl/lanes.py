@@ -30,10 +30,6 @@ class WeightStore:
     formats: Formats
     lanes: int
 
-    path = property(lambda self: next(iter(self.memories), ()))  # TEMP
-    depth = property(lambda self: self.memories[self.path].depth if self.memories else 0)  # TEMP
-    storage = property(lambda self: self.memories[self.path] if self.memories else self.register)  # TEMP
-
     def decode(self, rows: Sequence[int]) -> list[int]:
         """Return the codes of the weights, given the stored words."""
         weight = self.formats.weight

@@ -1,8 +1,6 @@
 # amaranth: UnusedElaboratable=no
 """Memories with one write port and one read port."""
 
-import functools
-import operator
 from dataclasses import replace
 from typing import Any
 
@@ -66,17 +64,18 @@ class BankedRam:
         words = [bank.read(address) for bank in self.banks]
         if self.clocks == 1:
             return words[0]
-        if len(words) > 1:
-            words = [self._if_addressed(word, address, number) for number, word in enumerate(words)]
-        fetched = [word.reg(f"{word.name}_fetched") for word in words]
-        return fetched[0].holding(functools.reduce(operator.or_, (word.value for word in fetched)))
+        words = [word.reg(f"{word.name}_fetched") for word in words]
+        for bit in range(self._bits, self._bits + (len(words) - 1).bit_length()):
+            is_upper = address.holding(address.value[bit]).wire(f"{address.name}_bit{bit}")
+            pairs = (words[first : first + 2] for first in range(0, len(words), 2))
+            words = [low.map(_either, is_upper, *high) for low, *high in pairs]
+        return words[0]
 
     def write(self, address: Any, word: Any, enable: Any) -> None:
         for number, bank in enumerate(self.banks):
             is_addressed = address[self._bits :] == number
             bank.write(address, word, enable & is_addressed if len(self.banks) > 1 else enable)
 
-    def _if_addressed(self, word: Timed, address: Timed, number: int) -> Timed:
-        """The flip-flops' own reset does this, so nothing comes between them and the block."""
-        is_idle = address.flag(lambda bits: bits[self._bits :] != number).reg(f"{word.name}_idle")
-        return word.holding(Mux(is_idle.value, 0, word.value))
+
+def _either(low: Any, is_upper: Any, high: Any = None) -> Any:
+    return low if high is None else Mux(is_upper, high, low)

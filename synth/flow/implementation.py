@@ -129,7 +129,7 @@ def place_and_route(
 ) -> list[TimedPath]:
     """Run nextpnr on ``folder/netlist.json`` and return the slowest paths."""
     arguments = [*options, "-q", "--json", "netlist.json", "--freq", f"{goal_mhz:g}", "--timing-allow-fail"]
-    arguments += ["--sdf", "routed.sdf"]
+    arguments += [*target.placer, "--sdf", "routed.sdf"]
     with step(f"Placing and routing for {target.name}"):
         try:
             run_tool(target.router, [*target.device, *arguments], cwd=folder, timeout=timeout)

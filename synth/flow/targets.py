@@ -14,7 +14,8 @@ DspFamily = Literal["portable", "ecp5", "ice40"]
 class Target:
     """One value of ``--target``.
 
-    ``synthesis`` is the Yosys command and ``router`` the nextpnr tool, with ``device`` as its options.
+    ``synthesis`` is the Yosys command and ``router`` the nextpnr tool, with the options ``device``
+    and ``placer``.
     ``cells`` says what each resource counts: cell types, as regular expressions, and the weight of each.
     ``capacity`` is empty where the target is a family and not one chip.
     """
@@ -28,6 +29,7 @@ class Target:
     device: tuple[str, ...] = ()
     cells: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
     units: str = ""
+    placer: tuple[str, ...] = ()
 
     @property
     def timed(self) -> bool:
@@ -46,6 +48,8 @@ def _ecp5(size: int, luts: int, dsps: int, rams: int) -> Target:
         (f"--{size}k", "--package", "CABGA381", "--speed", "6"),
         {"lut": {"TRELLIS_COMB": 1}, "ff": {"TRELLIS_FF": 1}, "dsp": {"MULT18X18D": 1}, "ram": {"DP16KD": 1}},
         "LUT is TRELLIS_COMB, which includes carry logic and distributed RAM; a RAM block holds 18 kbit.",
+        # By default the placer lets registers stray from the RAM and DSP blocks that feed them.
+        placer=("--placer-heap-timingweight", "100", "--placer-heap-critexp", "8"),
     )
 
 
