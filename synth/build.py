@@ -100,6 +100,8 @@ def describe(report: dict[str, Any]) -> str:
         rows.append(("speed", "{fmax_mhz:.1f} MHz, {msps:.4g} MS/s".format(**report)))
     if report["sample_rate"]:
         rows.append(("clock", "{required_mhz:.4g} MHz keeps up with {sample_rate:.10g} Hz".format(**report)))
+    if "board" in report:
+        rows.append(("board", "a self-test for {board}; load it with: {load}".format(**report["board"])))
     return tabulate(rows, tablefmt="plain", disable_numparse=True)
 
 

@@ -112,7 +112,7 @@ def warnings_about(trace: Trace, request: Request, engine: str = "fixed") -> lis
     width, needed = spec.weight_width, spec.needed_weight_width
     if engine != "float" and width < needed:
         if "weight_width" in request.chosen:
-            note(f"The stored --weight-width {width} suits the signals it was chosen on; {needed} suits any")
+            note(f"The stored --weight-width {width} was chosen for given signals; the default is {needed}")
         else:
             found.append(
                 f"with --weight-width {width} small updates round to zero and adaptation can stall; "

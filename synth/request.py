@@ -213,7 +213,10 @@ class Request:
 
     def describe_filter(self) -> str:
         """Return the filter's options on one line, and on another which of them were chosen or rounded."""
-        values = {name: value for name, value in self.spec.options().items() if value or name in self.given}
+        shown_at_zero = {*self.typed, *self.spec.kind.tuning}
+        values = {
+            name: value for name, value in self.spec.options().items() if value or name in shown_at_zero
+        }
         picked = [name for name in self.chosen if self.given.get(name, AUTO) == AUTO]
 
         def shown(name: str) -> str:

@@ -221,7 +221,7 @@ class _Table:
         decimal = self._decimal_mark([row[column] for row in self.rows])
         values, line_number = array("d"), 0
         last: tuple[int, list[str]] = (0, [])
-        first_gap = 0
+        first_gap = 1 if self.start and not self.headings else 0
 
         def data_lines(file: TextIO) -> Iterator[str]:
             nonlocal line_number

@@ -99,6 +99,8 @@ def test_decimal_commas_are_found_after_a_long_silence(tmp_path):
 def test_a_gap_in_a_lone_column_is_pointed_out(tmp_path, capsys):
     assert read(tmp_path, "0.5\n\n0.25\n\n") == [0.5, 0.25]
     assert "line 2" in capsys.readouterr().err
+    assert read(tmp_path, "\n0.5\n0.25\n") == [0.5, 0.25]
+    assert "line 1" in capsys.readouterr().err
 
 
 def test_a_table_over_the_limit_is_refused_unread(tmp_path):
