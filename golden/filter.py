@@ -84,7 +84,8 @@ class Filter:
 
     def settle(self) -> None:
         """Land the updates in flight now, as any access to the weights through the register port does."""
-        self.model.settle()
+        self._count_saturations(np.array([self.model.land(self.model.w)]))
+        self.model.forget_updates()
 
     def load_weights(self, weights: ArrayLike) -> None:
         """Settle, then replace the weights."""
@@ -153,11 +154,14 @@ class Filter:
         if self.spec.x_delay:
             x = self._x_line.extend(x)[: len(x)]
         self.model.run(x, d, freeze, e, y, saturated)
+        self._count_saturations(saturated)
+        self.samples += len(x)
+
+    def _count_saturations(self, saturated: Array) -> None:
         if count := int(np.count_nonzero(saturated)):
             self.saturations += count
             if self.first_saturation is None:
                 self.first_saturation = self.samples + int(saturated.argmax())
-        self.samples += len(x)
 
     def _block_dc(self, samples: Array, state: Array, saturated: Array) -> Array:
         from golden.algorithms import conditioning  # Importing numba is slow, and erle_db does not need it.

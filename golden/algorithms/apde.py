@@ -237,15 +237,14 @@ class FixedModel(FixedRecursion):
         constants = self.formats.factor.code(self.step), self.fir, self.normaliser, self._constants
         _run_fixed(self.w, self._state, self._x.extend(x), d, freeze, e, y, saturated, *constants)
 
-    def landed(self) -> Array:
-        w = self.w.copy()
+    def land(self, w: Array) -> bool:
+        clamped = False
         for k, scalar in enumerate(self._state.f[::-1]):
             leak = bool(k == 0 and self._state.flags[_ADAPTED])
-            update_weights(w, self._x.values[k : k + len(w)], scalar, 0, leak, self.fir)
-        return w
+            clamped |= update_weights(w, self._x.values[k : k + len(w)], scalar, 0, leak, self.fir)
+        return clamped
 
-    def settle(self) -> None:
-        super().settle()
+    def forget_updates(self) -> None:
         self._state.f[:] = 0
         # An update reaches back `order` input vectors, and those have now been dealt with for good.
         self._state.flags[:] = False, self.spec.order

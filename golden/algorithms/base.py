@@ -48,10 +48,15 @@ class Recursion(ABC):
     def run(self, x: Array, d: Array, freeze: Array, e: Array, y: Array, saturated: Array) -> None:
         """Fill ``e`` and ``y`` for one block, and set ``saturated`` at each sample where a value clamps."""
 
+    def land(self, w: Array) -> bool:
+        """Apply the updates in flight to ``w``, and return whether a weight clamped."""
+        return False
+
     def landed(self) -> Array:
         """Return what ``w`` will be once the updates in flight have landed, and change nothing."""
-        return self.w.copy()
+        w = self.w.copy()
+        self.land(w)
+        return w
 
-    def settle(self) -> None:
-        """Land the updates in flight now."""
-        self.w = self.landed()
+    def forget_updates(self) -> None:  # noqa: B027  Not every model has any in flight.
+        """Drop the updates in flight."""

@@ -58,8 +58,7 @@ class _Member(Recursion):
             self._adapts.extend(~freeze),
         )
 
-    def settle(self) -> None:
-        super().settle()
+    def forget_updates(self) -> None:
         self._scalar.values[:] = 0
         self._adapts.values[:] = False
 
@@ -111,11 +110,10 @@ class FloatModel(_Member):
         form = spec.kind.normalised, spec.kind.signed_error
         _run_float(self.w, self._correlations, signals, d, e, y, *tuning, *form)
 
-    def landed(self) -> Array:
-        w = self.w.copy()
+    def land(self, w: Array) -> bool:
         for k in np.flatnonzero(self._adapts.values):
-            w = (1 - self.spec.leakage) * w + self._scalar.values[k] * self._g.values[k : k + len(w)]
-        return w
+            w[:] = (1 - self.spec.leakage) * w + self._scalar.values[k] * self._g.values[k : k + len(w)]
+        return False
 
 
 class _Constants(NamedTuple):
@@ -196,9 +194,8 @@ class FixedModel(_Member, FixedRecursion):
         constants = self.formats.factor.code(self.step), self.fir, self.normaliser, self._constants
         _run_fixed(self.w, self._correlations, signals, d, e, y, saturated, *constants)
 
-    def landed(self) -> Array:
-        w = self.w.copy()
+    def land(self, w: Array) -> bool:
+        g, scalars, exponents, clamped = self._g.values, self._scalar.values, self._exponent.values, False
         for k in np.flatnonzero(self._adapts.values):
-            direction = self._g.values[k : k + len(w)]
-            update_weights(w, direction, self._scalar.values[k], self._exponent.values[k], True, self.fir)
-        return w
+            clamped |= update_weights(w, g[k : k + len(w)], scalars[k], exponents[k], True, self.fir)
+        return clamped

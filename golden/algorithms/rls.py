@@ -245,12 +245,11 @@ class FixedModel(_Member, FixedRecursion):
             *state, inputs, d, freeze, e, y, saturated, tuning, self.fir, self.normaliser, self._constants
         )
 
-    def landed(self) -> Array:
-        w, state = self.w.copy(), self._state[0]
-        if state["adapted"] and not state["landed"]:
-            update_weights(w, self._direction, state["scalar"], state["exponent"], True, self.fir)
-        return w
+    def land(self, w: Array) -> bool:
+        state = self._state[0]
+        if state["landed"] or not state["adapted"]:
+            return False
+        return update_weights(w, self._direction, state["scalar"], state["exponent"], True, self.fir)
 
-    def settle(self) -> None:
-        super().settle()
+    def forget_updates(self) -> None:
         self._state["landed"] = True

@@ -1,0 +1,99 @@
+"""Every core gives the bits of its model: in e, y, the saturation flag and the final weights."""
+
+import numpy as np
+import pytest
+
+import golden
+import rtl
+from golden import HARDWARE, RequestError
+from synth import cosim
+from tests.golden.signals import hostile_mix
+from tests.rtl.cases import random_core, rough_signals
+
+BIT = 2.0**-15
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("algorithm", HARDWARE)
+def test_random_cores_equal_their_models_under_stalls_freeze_and_reset(algorithm, seed):
+    core = random_core(algorithm, seed)
+    x, d, freeze = rough_signals(60 + 2 * core.spec.lag, seed, core.spec.data_width)
+    stall = 0.3 * (seed % 2)
+    result = cosim.verify(
+        core, x, d, freeze=freeze, stall=stall, seed=seed, resets=[12], simulator="amaranth"
+    )
+    assert result.mismatches == 0
+    assert stall or (result.cycles_per_sample, result.latency_cycles) == (
+        core.cycles_per_sample,
+        core.latency_cycles,
+    )
+
+
+def corner_cases():
+    """Tiny inputs under a full-scale d, the most negative values, and a plant beyond the weights' range."""
+    noise = np.random.default_rng(0).normal(0, 0.02, 3000)
+    passages = [(np.full(80, bits * BIT), np.full(80, 1 - BIT)) for bits in (0, 1, 26)]
+    passages += [(np.full(400, -1.0), np.full(400, -1.0)), (np.full(400, -1.0), np.full(400, 1 - BIT))]
+    passages += [(0.1 * np.sign(noise), gain * np.sign(noise)) for gain in (0.9, -0.9)]
+    return np.concatenate(passages, axis=1)
+
+
+@pytest.mark.parametrize("algorithm", HARDWARE)
+def test_default_cores_equal_their_models_on_a_hostile_mix(algorithm):
+    core = rtl.Core(golden.tune(algorithm=algorithm, taps=32), lanes=3, dsp="ecp5")
+    mix = [(x, d) for _, x, d in hostile_mix(32, passage=2500, recovery=600, rounds=1)]
+    x, d = np.concatenate([*mix, corner_cases()], axis=1)
+    result = cosim.verify(core, x, d, stall=0.02, resets=[1500], simulator="cxxrtl")
+    assert result.mismatches == 0 and result.saturated
+
+
+@pytest.mark.parametrize(
+    ("options", "lanes", "samples"),
+    [
+        ({"algorithm": "nclms", "taps": 2100, "x_delay": 2500}, 1, 4800),
+        ({"algorithm": "nlms", "taps": 330, "leakage": 2**-12, "delay": 40}, 9, 800),
+        ({"algorithm": "apde", "taps": 20, "order": 2}, 10, 300),
+        ({"algorithm": "rls", "taps": 9}, 9, 300),
+        ({"algorithm": "crls", "taps": 52}, 1, 200),
+    ],
+    ids=lambda value: value["algorithm"] if isinstance(value, dict) else None,
+)
+def test_banked_memories_and_many_lanes(options, lanes, samples):
+    x, d, freeze = rough_signals(samples, 0)
+    core = rtl.Core(golden.tune(**options), lanes, dsp="ecp5")
+    assert cosim.verify(core, x, d, freeze=freeze, stall=0.1, resets=[40], simulator="cxxrtl").mismatches == 0
+
+
+PIPELINED = [name for name in HARDWARE if golden.CATALOGUE[name].takes("lookahead")]
+
+
+@pytest.mark.parametrize("option", ["delay", "lookahead"])
+@pytest.mark.parametrize("algorithm", PIPELINED)
+def test_auto_is_the_least_lag_that_gives_one_sample_a_clock(algorithm, option):
+    step = golden.tune(algorithm=algorithm, taps=5).step / 8
+
+    def with_lag(lag):
+        return golden.tune(algorithm=algorithm, taps=5, step=step, **{option: lag})
+
+    spec = rtl.fill_pipeline(with_lag)
+    families = "ecp5", "ice40"
+    assert [rtl.Core(spec, 5, dsp=family).cycles_per_sample for family in families] == [1, 1]
+    assert max(rtl.Core(with_lag(spec.lag - 1), 5, dsp=family).cycles_per_sample for family in families) > 1
+    x, d, freeze = rough_signals(100, 1)
+    core = rtl.Core(spec, 5, dsp="ecp5")
+    assert cosim.verify(core, x, d, freeze=freeze, simulator="amaranth").cycles_per_sample == 1
+    assert cosim.verify(core, x, d, stall=0.3, resets=[30], simulator="amaranth").mismatches == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"lanes": 0}, "--lanes must be a whole number from 1 to 8"),
+        ({"lanes": 9}, "--lanes must be a whole number from 1 to 8"),
+        ({"lanes": 2.0}, "--lanes must be a whole number"),
+        ({"dsp": "xc7"}, "unknown DSP family"),
+    ],
+)
+def test_a_wrong_core_is_refused(arguments, message):
+    with pytest.raises(RequestError, match=message):
+        rtl.Core(golden.tune(taps=8), **arguments)
