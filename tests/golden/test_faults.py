@@ -18,7 +18,13 @@ def erle(spec, x, d, engine="fixed"):
     return golden.erle_db(d, golden.run(spec, x, d, engine=engine).e)
 
 
-def test_rounded_updates_leave_short_weights_unbiased(line_case):
+def test_rounded_updates_leave_short_weights_unbiased():
+    x, d, plant = identification(32, 20_000)
+    spec = golden.tune(taps=32, step=0.5, weight_width=18)
+    assert abs(np.mean(golden.run(spec, x, d).weights - plant)) < 2e-4
+
+
+def test_short_weights_cancel_line_echo(line_case):
     spec = Spec(algorithm="nlms", taps=128, step=0.5, regularization=128e-4, weight_width=18)
     assert erle(spec, *line_case) > 39
 

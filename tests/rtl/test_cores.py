@@ -64,6 +64,14 @@ def test_banked_memories_and_many_lanes(options, lanes, samples):
     assert cosim.verify(core, x, d, freeze=freeze, stall=0.1, resets=[40], simulator="cxxrtl").mismatches == 0
 
 
+@pytest.mark.parametrize("lanes", [1, 2])
+def test_a_clamped_weight_alone_raises_the_flag(lanes):
+    x = 0.1 * np.random.default_rng(0).choice([-1, 1], 120)
+    core = rtl.Core(golden.tune(algorithm="lms", taps=2, step=8), lanes)
+    result = cosim.verify(core, x, 6 * x, simulator="amaranth")
+    assert result.saturated and max(np.abs(result.y).max(), np.abs(result.e).max()) < 0.9
+
+
 PIPELINED = [name for name in HARDWARE if golden.CATALOGUE[name].takes("lookahead")]
 
 

@@ -1,0 +1,5 @@
+from tests.mutation import BUGS, ROOT
+
+
+def test_each_bug_of_the_mutation_run_still_has_one_place_to_go():
+    assert [bug.name for bug in BUGS if (ROOT / bug.file).read_text().count(bug.right) != 1] == []
