@@ -26,7 +26,7 @@ from golden.algorithms.integer import (
     truncate_wide,
     update_weights,
 )
-from golden.algorithms.jit import inline, kernel
+from golden.algorithms.jit import allocating_kernel, inline, kernel
 from golden.algorithms.wide import multiply_add, wide_round, widen
 from golden.spec import Spec
 
@@ -62,7 +62,7 @@ def solve_predictor(gram: Array, regularization: float, system: Array, a: Array)
         a[i] /= system[i, i]
 
 
-@kernel
+@allocating_kernel
 def _run_float(
     w: Array, gram: Array, x: Array, d: Array, freeze: Array, e: Array, y: Array, tuning: tuple[float, ...]
 ) -> None:

@@ -4,11 +4,11 @@ import numpy as np
 
 from golden.algorithms.base import Array, Tail
 from golden.algorithms.integer import clamp, rescale
-from golden.algorithms.jit import kernel
+from golden.algorithms.jit import allocating_kernel
 from golden.spec import Spec
 
 
-@kernel
+@allocating_kernel
 def block_dc_float(samples: Array, state: Array, bits: int) -> Array:
     out = np.empty_like(samples)
     for n in range(len(samples)):
@@ -17,7 +17,7 @@ def block_dc_float(samples: Array, state: Array, bits: int) -> Array:
     return out
 
 
-@kernel
+@allocating_kernel
 def block_dc_fixed(samples: Array, state: Array, bits: int, high: int, saturated: Array) -> Array:
     out = np.empty_like(samples)
     for n in range(len(samples)):

@@ -1,5 +1,6 @@
 """numba, with a cache that cannot go stale and that heals when it is damaged."""
 
+import functools
 import hashlib
 import os
 import pickle
@@ -51,17 +52,23 @@ class _CheckedFiles:
         return Path(f"{self._stem}.{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}")
 
 
-def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile ``function`` on first use. Float sums may be reordered, so that they vectorise."""
+def kernel(function: Callable[..., Any], *, allocates: bool = False) -> Callable[..., Any]:
+    """Compile ``function`` on first use. Float sums may be reordered, so that they vectorise.
+
+    Unless it ``allocates`` arrays it counts no references, which took two thirds of a short filter's time.
+    """
     users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER
     try:
         cache = FunctionCache(function)
     finally:
         numba.config.CACHE_DIR = users_folder
     cache._cache_file = _CheckedFiles(Path(cache.cache_path, f"{function.__module__}.{function.__name__}"))
-    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    compiled = numba.njit(nogil=True, forceinline=True, _nrt=allocates, **_OPTIONS)(function)
     compiled._cache = cache
     return compiled
+
+
+allocating_kernel = functools.partial(kernel, allocates=True)
 
 
 def inline(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from golden.algorithms.apde import slide_gram, solve_predictor
 from golden.algorithms.base import Array, Recursion, Tail
-from golden.algorithms.jit import inline, kernel
+from golden.algorithms.jit import allocating_kernel, inline
 from golden.spec import Spec
 
 
@@ -22,7 +22,7 @@ def _add_scaled(target: Array, scale: float, values: Array) -> None:
         target[i] += scale * values[i]
 
 
-@kernel
+@allocating_kernel
 def _run_strided(
     w: Array, x: Array, d: Array, freeze: Array, y: Array, step: float, schedule: tuple[int, int, bool]
 ) -> None:
@@ -41,7 +41,7 @@ def _run_strided(
             _add_scaled(w, scalar, now)
 
 
-@kernel
+@allocating_kernel
 def _run_largest(w: Array, x: Array, d: Array, freeze: Array, y: Array, step: float, updates: int) -> None:
     taps = len(w)
     magnitudes = np.abs(x[:taps])
@@ -74,7 +74,7 @@ def _run_largest(w: Array, x: Array, d: Array, freeze: Array, y: Array, step: fl
                     break
 
 
-@kernel
+@allocating_kernel
 def _run_projection(
     w: Array, gram: Array, x: Array, d: Array, freeze: Array, y: Array, tuning: tuple[float, float, bool]
 ) -> None:

@@ -51,7 +51,8 @@ class _Member(Recursion):
         self._clip = Clipper(spec, self.dtype)
         self._x, self._g = Tail(spec.taps - 1, self.dtype), Tail(spec.taps - 1, self.dtype)
         self.q: Array = np.zeros((spec.taps, spec.taps), self.dtype)
-        self._direction: Array = np.zeros(spec.taps, self.dtype)
+        # Room for u, and the direction v that is made from it.
+        self._vectors: Array = np.zeros((2, spec.taps), self.dtype)
         self._state = np.zeros(1, _STATE)
         self._state["restart"] = True
 
@@ -75,7 +76,7 @@ def _start_again(q: Array, diagonal: float) -> None:
 def _run_float(
     w: Array,
     q: Array,
-    v: Array,
+    vectors: Array,
     states: Array,
     inputs: tuple[Array, Array],
     d: Array,
@@ -85,7 +86,7 @@ def _run_float(
     tuning: tuple[float, float, float, float, float],
 ) -> None:
     gain, inflation, first, limit, retention = tuning
-    taps, state, u = len(w), states[0], np.empty_like(w)
+    taps, state, u, v = len(w), states[0], vectors[0], vectors[1]
     for n in range(len(d)):
         x, g = inputs[0][n : n + taps], inputs[1][n : n + taps]
         output = 0.0
@@ -122,7 +123,7 @@ class FloatModel(_Member):
         first = (1 + spec.inflation) / (spec.regularization or 1.0)
         tuning = self.step, self.inflation, first, spec.p_limit, 1 - spec.leakage
         inputs = self._inputs(x, self.threshold)
-        _run_float(self.w, self.q, self._direction, self._state, inputs, d, freeze, e, y, tuning)
+        _run_float(self.w, self.q, self._vectors, self._state, inputs, d, freeze, e, y, tuning)
 
 
 class _Constants(NamedTuple):
@@ -172,7 +173,7 @@ def _downdate(q: Array, v: Array, mantissa: int, inflation: int, c: _Constants) 
 def _run_fixed(
     w: Array,
     q: Array,
-    v: Array,
+    vectors: Array,
     states: Array,
     inputs: tuple[Array, Array],
     d: Array,
@@ -186,7 +187,7 @@ def _run_fixed(
     c: _Constants,
 ) -> None:
     gain, inflation = tuning
-    taps, state, u = len(w), states[0], np.empty_like(w)
+    taps, state, u, v = len(w), states[0], vectors[0], vectors[1]
     for n in range(len(d)):
         x, g = inputs[0][n : n + taps], inputs[1][n : n + taps]
         clamped = broken = False
@@ -238,7 +239,7 @@ class FixedModel(_Member, FixedRecursion):
 
     def run(self, x: Array, d: Array, freeze: Array, e: Array, y: Array, saturated: Array) -> None:
         f = self.formats
-        state = self.w, self.q, self._direction, self._state
+        state = self.w, self.q, self._vectors, self._state
         inputs = self._inputs(x, f.threshold_code(self.threshold))
         tuning = f.factor.code(self.step), f.inflation.code(self.inflation)
         _run_fixed(
@@ -249,7 +250,7 @@ class FixedModel(_Member, FixedRecursion):
         state = self._state[0]
         if state["landed"] or not state["adapted"]:
             return False
-        return update_weights(w, self._direction, state["scalar"], state["exponent"], True, self.fir)
+        return update_weights(w, self._vectors[1], state["scalar"], state["exponent"], True, self.fir)
 
     def forget_updates(self) -> None:
         self._state["landed"] = True
