@@ -199,7 +199,7 @@ def _one_dimensional(name: str, values: ArrayLike) -> Array:
 
 
 def _finite(name: str, values: ArrayLike) -> Array:
-    array = np.require(_one_dimensional(name, values), np.float64, "CW")
+    array = np.require(_one_dimensional(name, values), np.float64, ("C", "W"))
     if not (finite := np.isfinite(array)).all():
         raise RequestError(f"{name}[{finite.argmin()}] is {array[finite.argmin()]}")
     return array
@@ -209,7 +209,7 @@ def _codes(name: str, values: ArrayLike, sample: Format) -> Array:
     array = _one_dimensional(name, values)
     if len(array) and (array.dtype.kind == "f" or array.min() < sample.low or array.max() > sample.high):
         raise RequestError(f"{name} must hold integers from {sample.low} to {sample.high}")
-    return np.require(array, np.int64, "CW")
+    return np.require(array, np.int64, ("C", "W"))
 
 
 def _in_register(name: str, value: float, register: Format) -> float:

@@ -1,5 +1,7 @@
 """Lanes whose update direction is a history of samples, as in the LMS family and AP-DE."""
 
+from functools import partial
+
 from amaranth import Cat, Const, Shape
 
 from rtl.arith import multiply
@@ -55,10 +57,10 @@ class Transversal:
                     multiply(direction, direction_factor, "scaled_direction") for direction in directions
                 ]
 
-        timing = {"cycle": directions[0].cycle, "span": sweep.count, "passes": delay + 1}
-        self._scalar = Relay(pipe, "scalar", scalar_shape, scalar_fraction, lanes=sweep.lanes, **timing)
-        self._exponent = Relay(pipe, "scalar_exponent", exponent_width, **timing) if exponent_width else None
-        self._leaks = Relay(pipe, "leaks", 1, **timing)
+        relay = partial(Relay, pipe, cycle=directions[0].cycle, span=sweep.count, passes=delay + 1)
+        self._scalar = relay("scalar", scalar_shape, scalar_fraction, lanes=sweep.lanes)
+        self._exponent = relay("scalar_exponent", exponent_width) if exponent_width else None
+        self._leaks = relay("leaks", 1)
         exponent = self._exponent.output if self._exponent else None
         coefficients = lanes.update(self._scalar.outputs, directions, self._leaks.output, exponent)
         if not shared:
