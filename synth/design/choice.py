@@ -25,7 +25,8 @@ from synth.request import Request
 
 _ATTEMPTS = 4
 _COSIM_LUT_CLOCKS = 100_000_000_000
-"""Simulation time goes with the clocks and the core's size. This many take about half a minute."""
+"""Simulation time goes with the clocks and the core's size. This many take up to a minute."""
+_SHARE_FOR_A_MISS = 0.2
 _UNDER_THE_BEST_DB = 1.0
 _LUT_DOUBT = 1.5
 """A tool's failure is put down to the estimate if the chip has fewer than this many times its LUTs."""
@@ -97,7 +98,8 @@ def choose(request: Request, diagnosis: Diagnosis) -> Choice:
             continue
         break
     core = sizer.core(best.spec, best.size.lanes)
-    count = min(len(diagnosis.x), _COSIM_LUT_CLOCKS // (core.cycles_per_sample * best.size.resources["lut"]))
+    effort = _COSIM_LUT_CLOCKS * (1 if best.meets_goal else _SHARE_FOR_A_MISS)
+    count = min(len(diagnosis.x), math.ceil(effort / core.cycles_per_sample / best.size.resources["lut"]))
     with step(f"Co-simulating {count} samples") as advance:
         verification = cosim.verify(core, diagnosis.x[:count], diagnosis.d[:count], progress=advance)
     return Choice(goal, diagnosis, bench, candidates, Proof(whole_db, verification, implementation))

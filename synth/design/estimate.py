@@ -32,7 +32,7 @@ FEATURES = (
     "product_bits",
 )
 
-_USUAL_CLOCK_MHZ = {"ecp5": 140.0, "ice40": 45.0, "portable": 70.0}
+_USUAL_CLOCK_MHZ = {"ecp5": 180.0, "ice40": 48.0, "portable": 70.0}
 _CELL = re.compile(r"cell \$(\w+) \S+\n((?: +(?:parameter|connect) .*\n)+)")
 _CONSTANT = re.compile(r"connect \\[AB] \d+'")
 _WIDTH = re.compile(r"\\(\w*)WIDTH (\d+)")
@@ -52,7 +52,7 @@ def estimate(core: Core, target: Target) -> dict[str, int]:
 
 
 def usual_clock_mhz(target: Target) -> float:
-    """Return a clock at which most cores close on the target."""
+    """Return a clock at which most small cores close on the target."""
     return _USUAL_CLOCK_MHZ[target.dsp] if target.timed else UNTIMED_CLOCK_MHZ
 
 

@@ -12,7 +12,7 @@ from synth.design.estimate import estimate, usual_clock_mhz
 from synth.errors import CheckError
 from synth.request import Request
 
-_LUCK = 1.5
+_LUCK = 1.2
 """The fastest cores close at about this many times the usual clock."""
 _NOUNS = {"dsp": "DSP blocks", "ram": "RAM blocks", "lut": "LUTs"}
 

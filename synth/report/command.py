@@ -7,6 +7,7 @@ from pathlib import Path
 from synth.output import Content, check_destination, json_text, publish
 from synth.progress import note, step
 from synth.report import points, tables
+from synth.report.experiments import EXPERIMENTS, write_experiments
 from synth.report.plot import quality_against_cost
 from synth.report.sweep import TIMEOUT, Row, sweep
 from synth.request import Request
@@ -30,15 +31,13 @@ def run(request: Request) -> int:
     given = request.given
     swept = {name: value for name, value in given.items() if name not in _RUNNING}
     chosen = points.expand(swept) if swept else points.standard()
-    check_destination(request.out, _FILES if swept else (*_FILES, "README.md"), inputs=request.inputs)
+    check_destination(request.out, _FILES if swept else _standard_files(), inputs=request.inputs)
     with step(f"Sweeping {len(chosen)} points"):
         limits = {"jobs": given.get("jobs"), "timeout": given.get("timeout", TIMEOUT)}
         rows = sweep(chosen, scheduler=given.get("scheduler"), **limits)
     files = comparison(rows)
     with tempfile.TemporaryDirectory() as scratch:
         if not swept:
-            from synth.report.experiments import write_experiments
-
             write_experiments(Path(scratch))
             made = sorted(path for path in Path(scratch).rglob("*") if path.is_file())
             files |= {path.relative_to(scratch).as_posix(): path for path in made} | {"README.md": _INDEX}
@@ -52,6 +51,11 @@ def run(request: Request) -> int:
         note("error: no point has a result")
         return 1
     return 0
+
+
+def _standard_files() -> list[str]:
+    plots = (f"experiment-{name}.png" for name in EXPERIMENTS)
+    return [*_FILES, "README.md", "experiments.md", "experiments.json", *plots]
 
 
 def comparison(rows: Sequence[Row]) -> dict[str, Content]:

@@ -94,7 +94,8 @@ def introduction(rows: Sequence[Row]) -> list[str]:
         "that the settings do not name are the defaults. Misalignment is the final squared distance between "
         "the weights and the plant. A filter has converged once it is within 3 dB of that. The last column "
         f"counts the samples in which the same core brings its misalignment down by 20 dB on "
-        f"{SCENARIOS[COLOURED_SCENARIO].description}. An empty cell means that it never did.",
+        f"{SCENARIOS[COLOURED_SCENARIO].description}. An empty cell means that it never did. "
+        "A clipped algorithm with a threshold of 0 is its sign-data form.",
         "Cost is in LUTs, with each DSP and RAM block counted as the LUTs that make up the same share of the "
         "chip. Fmax is after place and route with one seed, and includes the multipliers. No vendor tool or "
         f"board was used. Tools: {', '.join(tools) or 'none ran'}.",
