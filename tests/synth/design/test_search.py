@@ -27,10 +27,11 @@ def test_other_levels_expose_a_step_that_suits_only_this_one(step, flaw, fades):
 
 
 def test_a_signed_update_that_would_run_away_later_is_unstable():
-    sawtooth = (np.arange(4000) % 23 / 23 - 0.5) / 4
-    spec = Spec(algorithm="sign-data", taps=8, step=2**-7)
-    bench = Bench(sawtooth, sawtooth / 2, 16, Goal(5))
-    assert golden.erle_db(sawtooth / 2, golden.run(spec, sawtooth, sawtooth / 2).e) > 5
+    x = np.resize([-0.08, 0.02, -0.17, 0.07, 0.11], 400_000)
+    spec = Spec(algorithm="sign-data", taps=5, step=2**-6)
+    assert golden.erle_db(x / 2, golden.run(spec, x, x / 2).e) < -10
+    bench = Bench(x[:4000], x[:4000] / 2, 16, Goal(10))
+    assert bench.run(spec).margin_db > 0
     assert "longer run" in bench.steadiness(spec).flaw
 
 
