@@ -30,13 +30,15 @@ def test_short_weights_cancel_line_echo(line_case):
 
 
 @pytest.mark.parametrize("algorithm", [name for name in HARDWARE if "step" in golden.CATALOGUE[name].tuning])
-def test_a_small_step_does_not_stall(echo_path, algorithm):
+@pytest.mark.parametrize("plant", ["random", "line"])
+def test_a_small_step_does_not_stall(request, algorithm, plant):
     rng = np.random.default_rng(0)
     x = on_grid(rng.normal(0, 0.1, 600_000))
-    d = on_grid(echo(x, echo_path, rng))
-    spec = golden.tune(algorithm=algorithm, taps=64, step=2**-7)
-    if spec.kind.signed_error:
-        spec = golden.tune(algorithm=algorithm, taps=64, step=2**-17)
+    d = on_grid(
+        echo(x, request.getfixturevalue("echo_path") if plant == "line" else random_plant(rng, 64), rng)
+    )
+    step = 2**-17 if golden.CATALOGUE[algorithm].signed_error else 2**-7
+    spec = golden.tune(algorithm=algorithm, taps=64, step=step)
     assert erle(spec, x, d) == pytest.approx(erle(spec, x, d, "float"), abs=1)
 
 
