@@ -44,12 +44,12 @@ def build(context: Context) -> Timed:
     normaliser = _normaliser(context, fir.departed()) if kind.normalised else None
     g = normaliser.regressor if normaliser else regressor(context)
     ahead = LookAhead(context, g, scalar_format, fir.output, direction_factor) if spec.lookahead else None
-    error = ahead.error if ahead else exact_error(context, fir.output)
+    error = ahead.limited_error if ahead else exact_error(context, fir.output)
     with pipe.block("feedback"), pipe.combinational(ahead is not None):
         scalar = sign(error) if step_in_lanes else _scalar(context, error, normaliser)
         scalar = scalar.fitted(scalar_format.magnitude_bits).masked(context.adapts).wire("next_scalar")
     if ahead:
-        scalar, error = ahead.send(scalar), error.reg("exact_error")
+        scalar, error = ahead.send(scalar), ahead.error.reg("exact_error")
     fir.send(g, scalar, context.adapts, normaliser.exponent if normaliser else None)
     return error
 

@@ -10,7 +10,7 @@ import functools
 import operator
 from dataclasses import replace
 
-from amaranth import Cat, Mux, signed
+from amaranth import Cat, Const, Mux, signed
 
 from golden.factors import binade
 from golden.formats import Format
@@ -20,11 +20,16 @@ from rtl.context import Context
 from rtl.relay import delayed, recent
 from rtl.timed import Timed
 
-_FAN_IN = 3
+_FAN_IN = 4
+_LAST_FAN_IN = 3
+"""Each clock of lead puts one more selector before a multiplier, so the sums are wide and few."""
 
 
 class LookAhead:
-    """``error`` is the exact error, combinational. ``send`` takes the scalar made from it in that clock."""
+    """``error`` is exact, and ``limited_error`` is its sign or its clamped value, whichever adapts.
+
+    Both are combinational. ``send`` takes the scalar made from the second in the same clock.
+    """
 
     def __init__(
         self, context: Context, regressor: Timed, scalar: Format, output: Timed, factor: Timed | None
@@ -42,15 +47,39 @@ class LookAhead:
             with pipe.combinational():
                 pairs = zip(scalars, correlations, strict=True)
                 terms = [multiply(s, r, "correction").truncated(formats.partial.fraction) for s, r in pairs]
-            # d - round(y) is (d + half - 1 - y) rounded down, which leaves one adder in the loop.
+            # d - round(y) is (d + half - 1 - y) rounded down, which needs no adder for the rounding.
             guard = formats.partial.fraction - formats.sample.fraction
             desired = context.d + pipe.constant((1 << guard - 1) - 1, formats.partial.fraction)
-            rest = desired.at(self._cycle - 1) - _sum([output, *self._early_sums(terms[2:])])
-            for second in terms[1:2]:
-                # It comes late from its multiplier, so it gets an adder that synthesis will not merge.
-                rest = rest.minus_rounded(second)
-            rest = rest.reg("uncorrected_error")
-            self.error = (rest - terms[0]).truncated(formats.sample.fraction).wire("corrected_error")
+            self._rest = desired.at(self._cycle - 1) - _sum([output, *self._early_sums(terms[2:])])
+            self._first, self._second = terms[0], [term.reg("second_correction") for term in terms[1:2]]
+            self.error = self._error_less(0, "corrected_error")
+            self.limited_error = self._limited()
+
+    def _error_less(self, code: int, name: str) -> Timed:
+        pipe, fraction = self._context.pipe, self._context.formats.sample.fraction
+        rest = (self._rest - pipe.constant(code, fraction) if code else self._rest).reg(f"{name}_early")
+        for second in self._second:
+            # An adder that synthesis will not merge with the next, which would put a gate in the loop.
+            rest = rest.minus_rounded(second)
+        return (rest - self._first).truncated(fraction).wire(name)
+
+    def _limited(self) -> Timed:
+        """Each limit has its own adder beside the error's, which leaves one gate after them in the loop."""
+        sample = self._context.formats.sample
+
+        def is_under(code: int, name: str) -> Timed:
+            return self._error_less(code, name).flag(lambda bits: bits[-1])
+
+        if self._context.spec.kind.signed_error:
+            return self.error.flag(
+                lambda bits, small: Cat(bits[-1] | ~small, bits[-1]).as_signed(), is_under(1, "past_zero")
+            )
+        low, high = (Const(code, signed(sample.width)) for code in (sample.low, sample.high))
+        return self.error.fitted(sample.magnitude_bits).map(
+            lambda bits, under, fits: Mux(under, low, Mux(fits, bits, high)),
+            is_under(sample.low, "past_low"),
+            is_under(sample.high + 1, "past_high"),
+        )
 
     def send(self, scalar: Timed) -> Timed:
         """Return the scalar from its register."""
@@ -88,7 +117,7 @@ def _sum(terms: list[Timed]) -> Timed:
 def _leads(count: int) -> list[int]:
     """Return how many clocks before the loop each term is formed."""
     deepest = 2
-    while count - deepest > _FAN_IN ** (deepest - 2):
+    while count - deepest > _LAST_FAN_IN * _FAN_IN ** (deepest - 2):
         deepest += 1
     return [min(k, deepest) for k in range(count)]
 

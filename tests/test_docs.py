@@ -24,7 +24,7 @@ def examples(page):
     return [block for block in FENCED.findall(page.read_text()) if block[0] in ("sh", "python")]
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=name_of)
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=name_of)
 def test_examples_run_in_order_in_an_empty_folder(page, tmp_path):
     script = ["import subprocess as _subprocess"]
     for language, text in examples(page):

@@ -51,6 +51,7 @@ def test_default_cores_equal_their_models_on_a_hostile_mix(algorithm):
     ("options", "lanes", "samples"),
     [
         ({"algorithm": "nclms", "taps": 2100, "x_delay": 2500}, 1, 4800),
+        ({"algorithm": "clms", "taps": 3500}, 3, 3700),
         ({"algorithm": "nlms", "taps": 330, "leakage": 2**-12, "delay": 40}, 9, 800),
         ({"algorithm": "apde", "taps": 20, "order": 2}, 10, 300),
         ({"algorithm": "rls", "taps": 9}, 9, 300),
@@ -91,6 +92,16 @@ def test_auto_is_the_least_lag_that_gives_one_sample_a_clock(algorithm, option):
     core = rtl.Core(spec, 5, dsp="ecp5")
     assert cosim.verify(core, x, d, freeze=freeze, simulator="amaranth").cycles_per_sample == 1
     assert cosim.verify(core, x, d, stall=0.3, resets=[30], simulator="amaranth").mismatches == 0
+
+
+@pytest.mark.parametrize("algorithm", PIPELINED)
+def test_lookahead_limits_the_error_as_the_model_does(algorithm):
+    # After each reset the error starts as d itself, which puts it on either side of every limit.
+    edges = np.array([-32768, -32767, -1, 0, 1, 32766, 32767]) / 32768
+    rng = np.random.default_rng(0)
+    x, d = rng.choice([-0.9, 0.0, 0.9, 2**-15], 1500), rng.choice(edges, 1500)
+    core = rtl.Core(golden.tune(algorithm=algorithm, taps=2, step=0.25, lookahead=2), 2)
+    assert cosim.verify(core, x, d, resets=range(5, 1000, 5), simulator="cxxrtl").saturated
 
 
 @pytest.mark.parametrize(
