@@ -11,7 +11,7 @@ from rtl.pipeline import Pipeline
 from rtl.timed import Timed
 
 _DEEPEST_IN_LUTS = 32
-_BLOCK_SHAPES = {16384: 1, 8192: 2, 4096: 4, 2048: 9, 1024: 18}
+_BLOCK_SHAPES = {16384: 1, 8192: 2, 4096: 4, 2048: 9, 1024: 18, 512: 36}
 """The width of an 18 kbit block at each depth."""
 
 
@@ -54,11 +54,9 @@ class BankedRam:
 
     def __init__(self, pipe: Pipeline, name: str, depth: int, width: int) -> None:
         self.clocks = read_clocks(pipe, depth)
-        size = depth
-        if self.clocks > 1:
-            size = min(_BLOCK_SHAPES, key=lambda rows: -(-depth // rows) * -(-width // _BLOCK_SHAPES[rows]))
-        self._bits = (size - 1).bit_length()
-        self.banks = [Ram(pipe, name, min(size, depth - first), width) for first in range(0, depth, size)]
+        depths = _bank_depths(depth, width) if self.clocks > 1 else [depth]
+        self._bits = (depths[0] - 1).bit_length()
+        self.banks = [Ram(pipe, name, rows, width) for rows in depths]
 
     def read(self, address: Timed) -> Timed:
         words = [bank.read(address) for bank in self.banks]
@@ -75,6 +73,21 @@ class BankedRam:
         for number, bank in enumerate(self.banks):
             is_addressed = address[self._bits :] == number
             bank.write(address, word, enable & is_addressed if len(self.banks) > 1 else enable)
+
+
+def _bank_depths(depth: int, width: int) -> list[int]:
+    """Return the cut that takes the fewest blocks."""
+    shallowest = min(_BLOCK_SHAPES)
+
+    def cut(size: int) -> list[int]:
+        depths = [min(size, depth - first) for first in range(0, depth, size)]
+        # Synthesis would save a block on a part-filled bank by stacking shallower ones.
+        return [rows if rows <= shallowest else 1 << (rows - 1).bit_length() for rows in depths]
+
+    def blocks(depths: list[int]) -> int:
+        return sum(-(-width // _BLOCK_SHAPES[max(rows, shallowest)]) for rows in depths)
+
+    return min(map(cut, _BLOCK_SHAPES), key=blocks)
 
 
 def _either(low: Any, is_upper: Any, high: Any = None) -> Any:

@@ -4,6 +4,7 @@ import pytest
 
 import golden
 import rtl
+from synth.design.memories import place
 from synth.export import export_hdl
 from synth.flow import implement
 from synth.request import Request
@@ -39,12 +40,18 @@ def test_apde_takes_at_most_a_quarter_more_clocks_than_nlms(lanes):
     assert core("apde", 512, lanes).cycles_per_sample <= 1.25 * core("nlms", 512, lanes).cycles_per_sample
 
 
+@pytest.mark.parametrize(("taps", "lanes"), [(3500, 3), (1300, 1), (2500, 2), (9000, 7), (16384, 1)])
+def test_no_multiplexer_stands_between_a_ram_block_and_its_register(taps, lanes):
+    placements = [place(*memory, "ecp5") for memory in core("nclms", taps, lanes, x_delay=1400).memories]
+    assert {placed.multiplexed for placed in placements if placed.blocks} == {0}
+
+
 @pytest.mark.parametrize(
     ("options", "clocks", "dsp", "lut"),
     [
         ("lms --taps 32 --lanes 32 --delay auto", 1, 64, 3390),
         ("clms --taps 32 --lanes 32 --delay auto", 1, 32, 3900),
-        ("clms --taps 32 --lanes 32 --lookahead auto", 1, 46, 7100),
+        ("clms --taps 32 --lanes 32 --lookahead auto", 1, 46, 7300),
         ("lms --taps 32", 39, 2, 500),
         ("clms --taps 32", 38, 1, 560),
         ("clms --taps 32 --lanes 8", 13, 8, 1650),
