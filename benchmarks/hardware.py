@@ -75,7 +75,8 @@ PARTS = {
                 for algorithm in ("lms", "clms", "nlms")
                 for shape in ((200, 3), (1024, 4))
             ),
-            *(("nlms", 128, 1), ("nlms", 3000, 1), ("nclms", 4096, 8), ("apde", 512, 1), ("apde", 4096, 2)),
+            *(("nlms", 128, 1), ("nlms", 3000, 1), ("nclms", 4096, 8), ("apde", 512, 1), ("apde", 4096, 4)),
+            ("clms", 3500, 3),
         )
     ],
     "rls": [Goal(_core("crls", 16, 4), mhz=100), Goal(_core("rls", 64, 1), msps=0.016, mhz=100)],
@@ -150,7 +151,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
     parser.add_argument("--seeds", type=int, default=3, choices=range(1, 10), metavar="N")
-    parser.add_argument("--stock-placer", action="store_true", help="leave nextpnr's placer at its defaults")
+    parser.add_argument("--stock-placer", action="store_true", help="use nextpnr's default placer")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - PARTS.keys():
         parser.error(f"unknown part {unknown.pop()!r}")

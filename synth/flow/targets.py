@@ -48,8 +48,8 @@ def _ecp5(size: int, luts: int, dsps: int, rams: int) -> Target:
         (f"--{size}k", "--package", "CABGA381", "--speed", "6"),
         {"lut": {"TRELLIS_COMB": 1}, "ff": {"TRELLIS_FF": 1}, "dsp": {"MULT18X18D": 1}, "ram": {"DP16KD": 1}},
         "LUT is TRELLIS_COMB, which includes carry logic and distributed RAM; a RAM block holds 18 kbit.",
-        # By default the placer lets registers stray from the RAM and DSP blocks that feed them.
-        placer=("--placer-heap-timingweight", "100", "--placer-heap-critexp", "8"),
+        # The default placer lets registers stray from the RAM and DSP blocks that feed them.
+        placer=("--placer", "static"),
     )
 
 
