@@ -24,6 +24,10 @@ _DELTAS = (clipper.BEST_DELTA, 0.8, 0.45, 1.0, 0.3, 1.2, 0.15)
 
 _LEAST_NOISE_SHARE = 0.01
 _PARTIAL_UPDATE = 4
+_BURST = 3.0
+"""An error this many times the peak of d has run away."""
+
+_BLOCK = 1 << 14
 _LEAST_GAIN = LIMITS["gain"][0]
 
 
@@ -78,6 +82,20 @@ class _Signals:
         """Return the largest step that keeps the margin on every passage."""
         return math.inf if self.x is None else stability.max_step(spec, self.x) / STABILITY_MARGIN
 
+    def bursts(self, spec: Spec, step: float) -> bool:
+        """Try this step. No formula here bounds a partial or pseudo update on coloured or periodic input."""
+        low, high = LIMITS["step"]
+        if self.x is None or self.d is None or step <= 4 * low:
+            return False
+        # Loading the models takes longer than a whole prediction, which has no d.
+        from golden.filter import Filter
+
+        model = Filter(dataclasses.replace(spec, step=min(step, high)), engine="float")
+        samples = min(len(self.x), len(self.d))
+        limit = _BURST * max(float(self.d.max(initial=0)), -float(self.d.min(initial=0)))
+        blocks = (slice(start, min(start + _BLOCK, samples)) for start in range(0, samples, _BLOCK))
+        return not all(np.abs(model.process(self.x[b], self.d[b])[0]).max() <= limit for b in blocks)
+
 
 def _checked(name: str, values: ArrayLike | None) -> np.ndarray | None:
     if values is None:
@@ -129,7 +147,10 @@ def _step(spec: Spec, signals: _Signals) -> float:
     reuse = (spec.order or 0) + 1 if spec.algorithm == "ap" else 1
     wanted = lms.step_for_misadjustment(direction, MISADJUSTMENT / reuse, spec.delay)
     ceiling = min(lms.safe_step(direction, spec.delay) / STABILITY_MARGIN, signals.ceiling(spec))
-    return cheap_factor(wanted, ceiling)
+    step = cheap_factor(wanted, ceiling)
+    while not spec.kind.hardware and signals.bursts(spec, STABILITY_MARGIN * step):
+        step /= 2
+    return step
 
 
 def _sign_error_step(spec: Spec, signals: _Signals, direction: moments.Moments) -> float:

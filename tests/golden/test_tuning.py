@@ -27,6 +27,7 @@ INPUTS = {
     "sawtooth": 0.6 * signal.sawtooth(0.0731 * n) + 0.1,
     "pulse train": np.resize([0.6, -0.2, -0.2], len(n)),
     "square": 0.99 * signal.square(0.05 * n),
+    "square in step with the stride": 0.2 * signal.square(np.pi * n / 8 + 0.1),
     "chirp": 0.5 * signal.chirp(n, 0, len(n), 0.5),
     "dc": 0.4 + 0.02 * noise,
     "60 dB up": np.where(n > 10_000, 0.3, 3e-4) * noise,
