@@ -1,6 +1,6 @@
 """What happens to a sample on its way in, and to the error on its way out."""
 
-from amaranth import Cat, signed
+from amaranth import Cat, Const, Value, signed
 
 from golden.formats import DC_BLOCK_BITS, Format
 from rtl.context import Context
@@ -40,9 +40,23 @@ def saturate(exact: Timed, target: Format, name: str, staged: bool = False) -> T
 
 def clip(x: Timed, threshold: Timed) -> Timed:
     """Return the sign of ``x`` where its magnitude is above ``threshold``, else 0."""
-    limit = threshold.truncated(x.fraction).value
-    above, below = x.flag(lambda raw: raw > limit).reg("above"), x.flag(lambda raw: raw < -limit).reg("below")
+    if threshold.is_constant:
+        code = threshold.value.value << x.fraction - threshold.fraction
+        above = x.flag(lambda raw: ~raw[-1] & _exceeds(raw[:-1], code))
+        below = x.flag(lambda raw: raw[-1] & _exceeds(~raw[:-1], code - 1))
+    else:
+        limit = threshold.truncated(x.fraction).value
+        above, below = x.flag(lambda raw: raw > limit), x.flag(lambda raw: raw < -limit)
+    above, below = above.reg("above"), below.reg("below")
     return above.flag(lambda up, down: Cat(up | down, down).as_signed(), below).reg("clipped")
+
+
+def _exceeds(bits: Value, code: int) -> Value:
+    """Compare with a constant in gates, which take a third of the LUTs of a carry chain."""
+    result = Const(code < 0)
+    for place, bit in enumerate(bits if code >= 0 else ()):
+        result = bit & result if code >> place & 1 else bit | result
+    return result
 
 
 def regressor(context: Context) -> Timed:

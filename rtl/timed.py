@@ -93,12 +93,14 @@ class Timed:
         """Add ``other`` rounded to this fraction. The rounding is the adder's carry, so it is free."""
         a, b = self.pipe.align(self, other)
         whole, half = b._split(a.fraction)
-        return a.holding(_add_with_carry(a.value, whole, half))
+        # One carry chain on every tool, which ``a + whole + half`` is not.
+        return a.holding((Cat(1, a.value).as_signed() + Cat(half, whole).as_signed())[1:].as_signed())
 
     def minus_rounded(self, other: "Timed") -> "Timed":
         a, b = self.pipe.align(self, other)
         whole, half = b._split(a.fraction)
-        return a.holding(_add_with_carry(a.value, ~whole, ~half))
+        # The rounding is the borrow. Adding a complement would cost a gate for each bit.
+        return a.holding((Cat(0, a.value).as_signed() - Cat(half, whole).as_signed())[1:].as_signed())
 
     def fitted(self, magnitude_bits: int) -> "Timed":
         """Drop top bits that the caller knows to be copies of the sign."""
@@ -159,8 +161,3 @@ class Timed:
         """Return this rounded down to ``fraction`` bits, and the next bit below."""
         half = self.truncated(fraction + 1).value[0] if self.fraction > fraction else Const(0)
         return self.truncated(fraction).value, half
-
-
-def _add_with_carry(a: Any, b: Any, carry: Any) -> Any:
-    """One carry chain on every tool, which ``a + b + carry`` is not."""
-    return (Cat(1, a).as_signed() + Cat(carry, b).as_signed())[1:].as_signed()

@@ -40,7 +40,7 @@ LMS, RLS, APDE = (cores(f"random and {name}") for name in ("lms", "rls", "apde")
 # fmt: off
 BUGS = [
     Bug("rounding truncates", "rtl/timed.py", "whole + half, fraction", "whole, fraction", PROOFS),
-    Bug("subtraction loses its carry", "rtl/timed.py", "~whole, ~half", "~whole, half", PROOFS),
+    Bug("subtraction loses its borrow", "rtl/timed.py", "Cat(0, a.value)", "Cat(1, a.value)", PROOFS),
     Bug("overflow misses a bit", "rtl/timed.py", "max(magnitude_bits + self.fraction, 0) :]",
         "max(magnitude_bits + self.fraction + 1, 0) :]", PROOFS),
     Bug("clamps to the wrong rail", "rtl/timed.py", "Mux(exact.value[-1],", "Mux(exact.value[-2],", PROOFS),
@@ -55,7 +55,8 @@ BUGS = [
     Bug("freeze is ignored", "rtl/core.py", "if port else ~self.freeze", "if port else Const(1)", LMS),
     Bug("outputs are not sign-extended", "rtl/core.py", "Cat(e | half, y | half)",
         "Cat(e.as_unsigned() | half.as_unsigned(), y | half)", LMS),
-    Bug("threshold is inclusive", "rtl/conditioning.py", "raw > limit", "raw >= limit",
+    Bug("threshold is inclusive", "rtl/conditioning.py", "raw > limit", "raw >= limit", PROOFS),
+    Bug("fixed threshold is lopsided", "rtl/conditioning.py", "code - 1))", "code))",
         cores("random and sign")),
     Bug("DC blocker truncates", "rtl/conditioning.py", "init=1 << DC_BLOCK_BITS - 1", "init=0", LMS),
     Bug("a clamped weight is not flagged", "rtl/lanes.py", "(clamped & self.sweep.active)",
@@ -67,6 +68,7 @@ BUGS = [
     Bug("energy never falls", "rtl/lms.py", "(g - departed)", "(g + departed)", LMS),
     Bug("look-ahead races", "rtl/lookahead.py", "and pipe.period == 1", "and False",
         cores("auto and lookahead")),
+    Bug("look-ahead clamps late", "rtl/lookahead.py", "sample.high + 1", "sample.high + 2", cores("limits")),
     Bug("P forgets past its limit", "rtl/rls.py", "adapted & ~self._at_limit", "adapted", RLS),
     Bug("broken P goes unseen", "rtl/rls.py", "(matrix.broken | indefinite)", "(indefinite | indefinite)",
         cores("rls and not banked")),

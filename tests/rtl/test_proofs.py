@@ -10,6 +10,7 @@ from amaranth.back import rtlil
 
 from golden.formats import Format
 from rtl.arith import multiply
+from rtl.conditioning import clip
 from rtl.pipeline import Pipeline
 from rtl.reciprocal import reciprocal
 from rtl.streams import QUEUE_CLOCKS, build_streams
@@ -87,6 +88,21 @@ def test_a_clipped_product_is_exact_even_for_the_most_negative_value(tmp_path, t
     kept = product if true else product[:18].as_signed()
     claim = (ternary.value == -2) | (kept == ternary.value * value.value)
     assert holds(tmp_path, pipe.top, [ternary.value, value.value], claim) == true
+
+
+@pytest.mark.parametrize("true", [True, False])
+def test_the_clipper_passes_only_magnitudes_above_its_threshold(tmp_path, true):
+    pipe = Pipeline(1, "portable")
+    x, variable = operand(pipe, "x", 16, 15), operand(pipe, "threshold", 16, 15)
+    thresholds = [(variable, variable.value)]
+    thresholds += [(pipe.constant(code, 15), code) for code in (0, 1, 2, 2005, 4096, 21845, 32767)]
+    claims = []
+    for threshold, code in thresholds:
+        with pipe.combinational():
+            clipped = clip(x, threshold).value
+        expected = Mux(abs(x.value) + (not true) > code, Mux(x.value < 0, -1, 1), 0)
+        claims.append((code < 0) | (clipped == expected))
+    assert holds(tmp_path, pipe.top, [x.value, variable.value], Cat(claims).all()) == true
 
 
 @pytest.mark.parametrize("true", [True, False])
