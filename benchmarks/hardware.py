@@ -134,7 +134,7 @@ def _textbook(target: Target, seeds: int) -> Figures:
 
 def _rows(part: str, seeds: int, stock_placer: bool) -> Iterator[list[str]]:
     def placed(target: Target) -> Target:
-        return dataclasses.replace(target, placer=()) if stock_placer else target
+        return dataclasses.replace(target, placers={}) if stock_placer else target
 
     for goal in PARTS[part]:
         request = Request.parse(["build", "--algorithm", *goal.options.split()])

@@ -51,6 +51,7 @@ def bundle(
         "name": name,
         "core": core,
         "target": target,
+        "placer": target.placer(core.multipliers),
         "ports": ports(core),
         "word": 2 * half_width(core.spec),
         "registers": register_map(core.spec) if core.control else [],

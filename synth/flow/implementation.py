@@ -129,7 +129,9 @@ def place_and_route(
 ) -> list[TimedPath]:
     """Run nextpnr on ``folder/netlist.json`` and return the slowest paths."""
     arguments = [*options, "-q", "--json", "netlist.json", "--freq", f"{goal_mhz:g}", "--timing-allow-fail"]
-    arguments += [*target.placer, "--sdf", "routed.sdf"]
+    module = json.loads((folder / "netlist.json").read_bytes())["modules"][name]
+    dsp_blocks = sum(cell["type"] in target.cells["dsp"] for cell in module["cells"].values())
+    arguments += [*target.placer(dsp_blocks), "--sdf", "routed.sdf"]
     with step(f"Placing and routing for {target.name}"):
         try:
             run_tool(target.router, [*target.device, *arguments], cwd=folder, timeout=timeout)
@@ -140,7 +142,6 @@ def place_and_route(
                     f"place it; use fewer --lanes or narrower words, or a larger --target ({error})"
                 ) from None
             raise
-        module = json.loads((folder / "netlist.json").read_bytes())["modules"][name]
         return slowest_paths((folder / "routed.sdf").read_text(), module)
 
 

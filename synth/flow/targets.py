@@ -14,8 +14,8 @@ DspFamily = Literal["portable", "ecp5", "ice40"]
 class Target:
     """One value of ``--target``.
 
-    ``synthesis`` is the Yosys command and ``router`` the nextpnr tool, with the options ``device``
-    and ``placer``.
+    ``synthesis`` is the Yosys command and ``router`` the nextpnr tool, with the options ``device``.
+    ``placers`` has the placer's options, by the number of DSP blocks from which they apply.
     ``cells`` says what each resource counts: cell types, as regular expressions, and the weight of each.
     ``capacity`` is empty where the target is a family and not one chip.
     """
@@ -29,12 +29,16 @@ class Target:
     device: tuple[str, ...] = ()
     cells: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
     units: str = ""
-    placer: tuple[str, ...] = ()
+    placers: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
 
     @property
     def timed(self) -> bool:
         """Whether a core is placed, routed and timed, and not only counted."""
         return bool(self.router)
+
+    def placer(self, dsp_blocks: int) -> tuple[str, ...]:
+        reached = [least for least in self.placers if least <= dsp_blocks]
+        return self.placers[max(reached)] if reached else ()
 
 
 def _ecp5(size: int, luts: int, dsps: int, rams: int) -> Target:
@@ -48,8 +52,9 @@ def _ecp5(size: int, luts: int, dsps: int, rams: int) -> Target:
         (f"--{size}k", "--package", "CABGA381", "--speed", "6"),
         {"lut": {"TRELLIS_COMB": 1}, "ff": {"TRELLIS_FF": 1}, "dsp": {"MULT18X18D": 1}, "ram": {"DP16KD": 1}},
         "LUT is TRELLIS_COMB, which includes carry logic and distributed RAM; a RAM block holds 18 kbit.",
-        # The default placer lets registers stray from the RAM and DSP blocks that feed them.
-        placer=("--placer", "static"),
+        # The default placer lets registers stray from the RAM blocks that feed them. The static one does
+        # not, but it is slow on wide cores, and with most of the DSP blocks in use it may never finish.
+        placers={0: ("--placer", "static"), 32: ("--placer-heap-timingweight", "100")},
     )
 
 
