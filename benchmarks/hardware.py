@@ -125,26 +125,26 @@ def _measure(core: Core, target: Target, seeds: int) -> Figures:
     return Figures(*_routed(core, target, seeds), clocks, _final_error_db(golden.run(core.spec, x, d).e))
 
 
-def _textbook(target: Target, seeds: int) -> Figures:
+def _textbook() -> Figures:
+    """It takes minutes to place and route, and far longer with the default placer, so it gets one seed."""
+    chip = target_named("ecp5-85k")
+    target = dataclasses.replace(chip, placers={0: chip.placer(0)})
     design, sample = TextbookLms(32), Format(16, 15)
     x, d, *_ = _EXPERIMENT.generate(32, 3000 + _TAIL)
     e = sample.decode(design.errors(sample.encode(x), sample.encode(d)))
-    return Figures(*_routed(design, target, seeds), 1, _final_error_db(e))
+    return Figures(*_routed(design, target, 1), 1, _final_error_db(e))
 
 
 def _rows(part: str, seeds: int, stock_placer: bool) -> Iterator[list[str]]:
-    def placed(target: Target) -> Target:
-        return dataclasses.replace(target, placers={}) if stock_placer else target
-
     for goal in PARTS[part]:
         request = Request.parse(["build", "--algorithm", *goal.options.split()])
         core = request.core()
-        figures = _measure(core, placed(request.target), seeds)
+        target = dataclasses.replace(request.target, placers={}) if stock_placer else request.target
+        figures = _measure(core, target, seeds)
         name = goal.options.removesuffix(_UP5K).strip()
         yield [name, str(core.spec.lag), *figures.cells(), str(goal), "yes" if figures.meets(goal) else "NO"]
     if part == "headline":
-        baseline = _textbook(placed(target_named("ecp5-85k")), seeds)
-        yield ["textbook LMS, 32 taps", "0", *baseline.cells(), "", ""]
+        yield ["textbook LMS, 32 taps", "0", *_textbook().cells(), "", ""]
 
 
 def main() -> int:
