@@ -75,8 +75,8 @@ PARTS = {
                 for algorithm in ("lms", "clms", "nlms")
                 for shape in ((200, 3), (1024, 4))
             ),
-            *(("nlms", 128, 1), ("nlms", 3000, 1), ("nclms", 4096, 8), ("apde", 512, 1), ("apde", 4096, 4)),
-            ("clms", 3500, 3),
+            *(("nlms", 128, 1), ("nlms", 3000, 1), ("nclms", 4096, 8), ("apde", 512, 1), ("apde", 4096, 2)),
+            *(("apde", 4096, 4), ("clms", 3500, 3)),
         )
     ],
     "rls": [Goal(_core("crls", 16, 4), mhz=100), Goal(_core("rls", 64, 1), msps=0.016, mhz=100)],

@@ -51,7 +51,7 @@ def test_no_multiplexer_stands_between_a_ram_block_and_its_register(taps, lanes)
     [
         ("lms --taps 32 --lanes 32 --delay auto", 1, 64, 3390),
         ("clms --taps 32 --lanes 32 --delay auto", 1, 32, 3900),
-        ("clms --taps 32 --lanes 32 --lookahead auto", 1, 46, 7300),
+        ("clms --taps 32 --lanes 32 --lookahead auto", 1, 46, 7157),
         ("lms --taps 32", 39, 2, 470),
         ("clms --taps 32", 38, 1, 500),
         ("clms --taps 32 --lanes 8", 13, 8, 1650),
