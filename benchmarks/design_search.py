@@ -21,13 +21,13 @@ from tabulate import tabulate
 import golden
 from golden.catalogue import CATALOGUE, HARDWARE
 from golden.spec import RequestError, Spec
-from synth.design.bench import Bench, Goal, Grade
-from synth.design.choice import arena
-from synth.design.diagnosis import Diagnosis
-from synth.design.search import search
-from synth.design.sizing import Sizer
-from synth.design.tuner import Trial
-from synth.request import Request
+from synth.analysis.diagnosis import Diagnosis
+from synth.cli.request import Request
+from synth.search.bench import Bench, Goal, Grade
+from synth.search.choice import arena
+from synth.search.search import search
+from synth.search.tuner import Trial
+from synth.sizing.sizing import Sizer
 
 SAMPLES = 3000
 STEPS = tuple(scale * 2.0**octave for octave in range(-12, 3) for scale in (1, 1.5))

@@ -20,11 +20,12 @@ from benchmarks.textbook import TextbookLms
 from golden.formats import Format
 from golden.scenarios import Scenario
 from rtl import Core
-from synth import cosim, markdown
+from synth import cosim
+from synth.cli.request import Request
 from synth.export import export_hdl
 from synth.flow import implement
 from synth.flow.targets import Target, target_named
-from synth.request import Request
+from synth.support import markdown
 
 _FLOOR_DB = -60.0
 _FLOOR_MARGIN_DB = 1.5

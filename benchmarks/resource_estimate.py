@@ -23,10 +23,10 @@ from tabulate import tabulate
 import golden
 from golden.catalogue import CATALOGUE, HARDWARE
 from rtl import Core
-from synth.design.estimate import FEATURES, WEIGHTS_FILE, estimate, fabric, features
 from synth.export import export_hdl
 from synth.flow.implementation import synthesise
 from synth.flow.targets import TARGETS, Target
+from synth.sizing.estimate import FEATURES, WEIGHTS_FILE, estimate, fabric, features
 
 CHIPS = {"ice40-up5k": 1.0, "ecp5-85k": 1.0, "ice40-hx8k": 0.3}
 """Each with its share of the cores. Multipliers in logic are slow to synthesise."""

@@ -29,9 +29,9 @@ from golden.formats import Formats
 from golden.scenarios import SCENARIOS
 from golden.spec import Spec
 from rtl import Core
+from synth.cli.request import Request
 from synth.cosim import Session
-from synth.progress import note
-from synth.request import Request
+from synth.support.progress import note
 
 _RATE = 16_000
 _SIZES = (32, 256)

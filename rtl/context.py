@@ -7,8 +7,8 @@ from amaranth import Signal
 
 from golden.formats import Formats
 from golden.spec import Spec
-from rtl.pipeline import Pipeline
-from rtl.timed import Timed
+from rtl.schedule.pipeline import Pipeline
+from rtl.schedule.timed import Timed
 
 
 @dataclass(frozen=True)

@@ -12,15 +12,15 @@ from amaranth.lib import wiring
 
 from golden.formats import Format, Formats
 from golden.spec import RequestError, Spec
-from rtl.conditioning import condition_inputs, outputs
+from rtl.blocks.conditioning import condition_inputs, outputs
+from rtl.blocks.lanes import WeightStore
+from rtl.cells.dsp import FAMILIES, PRIMITIVES
 from rtl.context import Context
-from rtl.control import RegisterPort
-from rtl.dsp import FAMILIES, PRIMITIVES
-from rtl.lanes import WeightStore
-from rtl.pipeline import DRAFT_PERIOD, Pipeline
-from rtl.ports import half_width, members
-from rtl.streams import QUEUE_CLOCKS, build_streams
-from rtl.timed import Timed
+from rtl.schedule.pipeline import DRAFT_PERIOD, Pipeline
+from rtl.schedule.timed import Timed
+from rtl.shell.control import RegisterPort
+from rtl.shell.ports import half_width, members
+from rtl.shell.streams import QUEUE_CLOCKS, build_streams
 
 MAX_LANES = 1024
 
@@ -114,7 +114,7 @@ class Core(wiring.Component):
         context = self._context(Pipeline(period, self.dsp, self._is_roomy()))
         pipe = context.pipe
         condition_inputs(context)
-        error = importlib.import_module(f"rtl.{self.spec.kind.family}").build(context)
+        error = importlib.import_module(f"rtl.families.{self.spec.kind.family}").build(context)
         e, y = outputs(context, error)
         saturated = pipe.signal(1, "has_saturated", resets=True)
         pipe.store(saturated, 1, functools.reduce(operator.or_, (alarm.value for alarm in pipe.alarms)))

@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from golden.spec import RequestError
-from synth import options
+from synth.cli import options
 from synth.errors import CheckError
-from synth.progress import note
+from synth.support.progress import note
 
 if TYPE_CHECKING:
-    from synth.request import Request
+    from synth.cli.request import Request
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -22,12 +22,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         command, spec_path, typed = options.parse(sys.argv[1:] if arguments is None else arguments)
         # Imported only now, and one command at a time, so that --help does not wait for numpy or numba.
-        from synth.request import Request
+        from synth.cli.request import Request
 
         request = Request.merge(command, spec_path, typed)
         if command == "predict":
             return _predict(request)
-        return importlib.import_module(f"synth.{command}").run(request)
+        return importlib.import_module(f"synth.commands.{command}").run(request)
     except RequestError as error:
         note(f"error: {error}")
         return 2
@@ -46,8 +46,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _predict(request: "Request") -> int:
-    from synth.output import json_text
-    from synth.predict import describe, predict
+    from synth.commands.predict import describe, predict
+    from synth.support.output import json_text
 
     levels: dict[str, Any] = {"x": request.recording.x} if request.has_own_input else {}
     if request.scenario:

@@ -19,7 +19,7 @@ from synth.errors import CheckError
 from synth.flow.implementation import TIMEOUT, count_resources, fmax_mhz, place_and_route
 from synth.flow.targets import TARGETS, check_fit
 from synth.flow.tools import run_tool
-from synth.progress import step, warn
+from synth.support.progress import step, warn
 
 
 class _Packing(NamedTuple):

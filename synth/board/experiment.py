@@ -6,7 +6,7 @@ import numpy as np
 
 import golden
 from rtl import Core
-from rtl.ports import Codes, half_width, pack_output
+from rtl.shell.ports import Codes, half_width, pack_output
 
 SEED = 0x2545F491
 XORSHIFT = (13, 17, 5)

@@ -5,13 +5,13 @@ import ctypes
 from importlib import resources
 
 from rtl import Core
-from rtl.ports import half_width
+from rtl.shell.ports import half_width
 from synth.board.experiment import Experiment
 from synth.board.tester import Tester
 from synth.cosim.cxxrtl import compile_library
 from synth.export.files import ports
-from synth.export.hdl import export_hdl
 from synth.export.templates import render
+from synth.hdl.hdl import export_hdl
 
 _PASSED_ALONE = 0b01
 

@@ -8,7 +8,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from rtl import Core
-from rtl.ports import half_width
+from rtl.shell.ports import half_width
 from synth.board.experiment import PLANT_SHIFTS, SEED, XORSHIFT, Experiment
 
 _SPARE_SAMPLES = 16

@@ -16,11 +16,11 @@ import numpy as np
 from amaranth.back import rtlil
 
 from rtl import Core
-from synth.cache import cached
 from synth.cosim.bench import Bench, Exchange
 from synth.errors import CheckError
 from synth.flow.tools import run_tool
-from synth.progress import step
+from synth.support.cache import cached
+from synth.support.progress import step
 
 _SCRIPT = "read_rtlil bench.il; hierarchy -top bench; write_cxxrtl -g0 bench.cc"
 _FLAGS = (

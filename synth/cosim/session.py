@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 import golden
 from golden.spec import RequestError
 from rtl import Core
-from rtl.ports import pack_input, pack_output, unpack_output
+from rtl.shell.ports import pack_input, pack_output, unpack_output
 from synth.cosim import bench
 from synth.cosim.cxxrtl import CxxrtlSimulator, compiler
 from synth.cosim.pysim import AmaranthSimulator
 from synth.errors import CheckError
-from synth.progress import warn
+from synth.support.progress import warn
 
 Codes = NDArray[np.int64]
 

@@ -6,13 +6,13 @@ from typing import Any
 
 from golden.formats import Formats
 from rtl import Core
-from rtl.dsp import PRIMITIVES
-from rtl.ports import half_width
+from rtl.cells.dsp import PRIMITIVES
 from rtl.registers import register_map
+from rtl.shell.ports import half_width
+from synth.analysis.measure import describe_erle
 from synth.export.files import ports
 from synth.export.templates import render
 from synth.flow.targets import target_named
-from synth.measure import describe_erle
 
 _SAMPLES_DRAWN = 2
 

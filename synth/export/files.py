@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike
 
 from golden.formats import Formats
 from rtl import Core
-from rtl.ports import half_width
 from rtl.registers import register_map
+from rtl.shell.ports import half_width
 from synth.export import vectors
-from synth.export.hdl import export_hdl
 from synth.export.templates import render
 from synth.flow.targets import Target, target_named
+from synth.hdl.hdl import export_hdl
 
 _CONSTRAINT_MHZ = 100
 _SETTLE_CLOCKS = 64

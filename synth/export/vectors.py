@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from golden import Filter
 from golden.spec import RequestError
 from rtl import Core
-from rtl.ports import Codes, pack_input, pack_output
 from rtl.registers import register_map, weight_words
+from rtl.shell.ports import Codes, pack_input, pack_output
 
 WORD_BITS = 48
 """Of a word in the file: the widest ``tdata``."""

@@ -8,13 +8,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from synth.cache import cached
 from synth.errors import CheckError
 from synth.flow.harness import register_ports
 from synth.flow.targets import Target, check_fit, target_named
 from synth.flow.timing import TimedPath, slowest_paths
 from synth.flow.tools import run_tool, tool_versions
-from synth.progress import step
+from synth.support.cache import cached
+from synth.support.progress import step
 
 GOAL_MHZ = 200
 """What nextpnr is asked for. It keeps optimising the worst path of a design that misses it."""

@@ -160,9 +160,9 @@ def test_refusals(arguments, cause):
 
 def test_tuning_and_predicting_load_no_heavy_library():
     script = (
-        "import sys, golden, synth.predict; from golden.scenarios import SCENARIOS;"
+        "import sys, golden, synth.commands.predict; from golden.scenarios import SCENARIOS;"
         "x = SCENARIOS['ar'].generate(32).x ** 3;"
-        "synth.predict.predict(golden.tune(x, algorithm='clms'), x=x);"
+        "synth.commands.predict.predict(golden.tune(x, algorithm='clms'), x=x);"
         "print(*{'numba', 'scipy', 'matplotlib', 'amaranth'} & sys.modules.keys())"
     )
     assert not subprocess.check_output([sys.executable, "-c", script]).strip()

@@ -17,8 +17,8 @@ from cocotbext.axi import AxiLiteBus, AxiLiteMaster, AxiResp, AxiStreamBus, AxiS
 
 import golden
 from golden.formats import Formats
-from rtl.ports import pack_input, pack_output
 from rtl.registers import register_map, weight_words
+from rtl.shell.ports import pack_input, pack_output
 from tests.rtl.cases import rough_signals
 
 ROUNDS, SAMPLES_A_ROUND = 4, 32

@@ -4,10 +4,10 @@ import pytest
 
 import golden
 import rtl
-from synth.design.memories import place
+from synth.cli.request import Request
 from synth.export import export_hdl
 from synth.flow import implement
-from synth.request import Request
+from synth.sizing.memories import place
 
 
 def core(algorithm, taps, lanes=1, **options):

@@ -9,12 +9,12 @@ from amaranth import Cat, Const, Module, Mux, Signal, signed
 from amaranth.back import rtlil
 
 from golden.formats import Format
-from rtl.arith import multiply
-from rtl.conditioning import clip
-from rtl.pipeline import Pipeline
-from rtl.reciprocal import reciprocal
-from rtl.streams import QUEUE_CLOCKS, build_streams
-from rtl.timed import Timed
+from rtl.blocks.arith import multiply
+from rtl.blocks.conditioning import clip
+from rtl.blocks.reciprocal import reciprocal
+from rtl.schedule.pipeline import Pipeline
+from rtl.schedule.timed import Timed
+from rtl.shell.streams import QUEUE_CLOCKS, build_streams
 from synth.flow.tools import run_tool
 
 

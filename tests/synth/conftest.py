@@ -32,7 +32,7 @@ def command(tmp_path, monkeypatch, capsys):
 @pytest.fixture
 def simulate(command, monkeypatch):
     """Run ``simulate`` without its plots, which take most of the time, and return the summary."""
-    monkeypatch.setattr("synth.curves.draw", lambda *arguments: {})
+    monkeypatch.setattr("synth.analysis.curves.draw", lambda *arguments: {})
 
     def run(options=""):
         command(f"simulate {options} --out run")

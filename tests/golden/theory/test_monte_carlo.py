@@ -11,8 +11,8 @@ from golden.scenarios import WHITE, Process, Scenario, autoregressive
 from golden.theory import lms, rls, rounding
 from golden.theory.conditions import decibels
 from golden.theory.forecast import forecast
-from synth.ensemble import drift_in_flight, run_ensemble, trace
-from synth.report.experiments.projection import measured_curves, predicted_curves
+from synth.analysis.ensemble import drift_in_flight, run_ensemble, trace
+from synth.sweep.experiments.projection import measured_curves, predicted_curves
 
 TAPS, RMS, NOISE, DRIFT = 24, 0.07, 3e-3, 2e-4
 FIXED = Scenario(input_rms=RMS, noise_rms=NOISE)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from rtl.dsp import DspBlock
+from rtl.cells.dsp import DspBlock
 from synth.errors import CheckError
 from synth.export import export_hdl
 from synth.flow import implement

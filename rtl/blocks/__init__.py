@@ -1,0 +1,1 @@
+"""The arithmetic and storage that the families are composed of."""

@@ -1,0 +1,138 @@
+# amaranth: UnusedElaboratable=no
+"""Exact arithmetic that takes more than one clock."""
+
+import functools
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from amaranth import Cat, Const, Mux, signed
+
+from golden.factors import signed_digits
+from rtl.cells.dsp import DspBlock, operand_width
+from rtl.schedule.timed import Timed
+
+
+def reduce_tree(
+    terms: Sequence[Timed], combine: Callable[[Timed, Timed], Timed], name: str, fan_in: int = 2
+) -> Timed:
+    """Combine ``terms`` in registered stages, earliest first, so that a late term costs the least."""
+    pending = list(terms)
+    while len(pending) > 1:
+        pending.sort(key=lambda term: term.cycle)
+        pending = [*pending[fan_in:], functools.reduce(combine, pending[:fan_in]).reg(name)]
+    return pending[0]
+
+
+def total(terms: Sequence[Timed], name: str) -> Timed:
+    return reduce_tree(terms, operator.add, name)
+
+
+def any_of(terms: Sequence[Timed], name: str) -> Timed:
+    """OR flags, or words of which at most one is not zero."""
+    return reduce_tree(terms, lambda a, b: a.map(operator.or_, b), name, fan_in=4)
+
+
+def sign(value: Timed) -> Timed:
+    """Return -1, 0 or 1."""
+    return value.flag(lambda bits: Cat(bits.any(), bits[-1]).as_signed())
+
+
+def magnitude(value: Timed) -> Timed:
+    return value.map(lambda bits: Cat(abs(bits), 0).as_signed())
+
+
+def is_ternary(value: Timed) -> bool:
+    """Two signed bits hold only -1, 0 and 1 in these datapaths."""
+    return len(value) == 2 and not value.is_constant
+
+
+def select(ternary: Timed, value: Timed) -> tuple[Timed, Timed]:
+    """Return ``ternary * value`` as a ones' complement, and the carry that completes it."""
+    ternary, value = ternary.pipe.align(ternary, value)
+    active, negative = ternary.value
+    bits = (value.value & active.replicate(len(value))) ^ negative.replicate(len(value))
+    fraction = ternary.fraction + value.fraction
+    return value.holding(bits[: len(value)].as_signed(), fraction), ternary.holding(negative, 0)
+
+
+def multiply(a: Timed, b: Timed, name: str) -> Timed:
+    """Return the exact product, by shifts for a constant, by logic for -1, 0 and 1, else in DSP blocks."""
+    if is_ternary(a) or is_ternary(b):
+        bits, carry = select(a, b) if is_ternary(a) else select(b, a)
+        return bits.map(operator.add, carry).reg(name)
+    if b.is_constant:
+        return _scale(a, b, name)
+    a, b = a.pipe.align(a, b)
+    width = operand_width(a.pipe.dsp)
+    partials = [_partial_product(p, q, name) for p in digits(a, width) for q in digits(b, width)]
+    return total(partials, f"{name}_sum").fitted(len(a) + len(b) - 1 - a.fraction - b.fraction)
+
+
+def digits(value: Timed, width: int) -> list[Timed]:
+    """Split into operands of at most ``width`` signed bits, lowest first, that sum to ``value``."""
+    pieces, low = [], 0
+    while len(value) - low > width:
+        # What does not divide evenly goes first: a single bit needs no multiplier.
+        size = (len(value) - low - width - 1) % (width - 1) + 1
+        pieces.append(value.holding(value.value[low : low + size], value.fraction - low))
+        low += size
+    return [*pieces, value.truncated(value.fraction - low)]
+
+
+def _partial_product(a: Timed, b: Timed, name: str) -> Timed:
+    pipe, fraction = a.pipe, a.fraction + b.fraction
+    width = sum(len(operand) + (not operand.value.shape().signed) for operand in (a, b))
+    if len(a) == 1 or len(b) == 1:
+        bit, other = (a, b) if len(a) == 1 else (b, a)
+        wide = other.value if other.value.shape().signed else Cat(other.value, 0).as_signed()
+        return a.holding(Mux(bit.value, wide, Const(0, wide.shape())), fraction).reg(f"{name}_row")
+    pipe.multipliers += 1
+    pipe.product_bits += len(a) * len(b)
+    product = pipe.signal(signed(width), name)
+    if pipe.is_combinational:
+        pipe.m.d.comb += product.eq(a.value * b.value)
+        return replace(a, value=product, fraction=fraction, name=name)
+    a, b = a.reg_if_roomy(f"{name}_a"), b.reg_if_roomy(f"{name}_b")
+    pipe.m.submodules[f"{product.name}_dsp"] = block = DspBlock(pipe.dsp)
+    pipe.m.d.comb += [block.a.eq(a.value), block.b.eq(b.value), product.eq(block.p)]
+    result = replace(a, value=product, fraction=fraction, cycle=a.cycle + block.latency, name=name)
+    return result.reg_if_roomy(f"{name}_fetched")
+
+
+def _scale(value: Timed, constant: Timed, name: str) -> Timed:
+    """Multiply by a constant that is not negative."""
+    fraction = value.fraction + constant.fraction
+    terms = signed_digits(constant.value.value)[::-1]
+    if not terms:
+        return value.holding(Const(0, signed(1)), fraction)
+    result = replace(value, fraction=fraction - terms[0][1])
+    for direction, shift in terms[1:]:
+        term = replace(value, fraction=fraction - shift)
+        result = (result + term if direction > 0 else result - term).reg(name)
+    return result.fitted(len(value) - 1 + (constant.value.value - 1).bit_length() - fraction)
+
+
+def shift_right(value: Timed, exponent: Timed, fraction: int, name: str) -> Timed:
+    """Return ``value * 2**-exponent``, rounded down to one bit more than it will be rounded to."""
+    result = value.truncated(fraction + 1)
+    for low in range(0, len(exponent), 2):
+        amount = replace(exponent, value=exponent.value[low : low + 2])
+        for bit in range(len(amount)):
+            stride = 1 << low + bit
+            result = result.map(lambda bits, by, b=bit, s=stride: Mux(by[b], _floor(bits, s), bits), amount)
+        result = result.reg(name)
+    return result
+
+
+def _floor(bits: Any, shift: int) -> Any:
+    return bits[min(shift, len(bits) - 1) :].as_signed()
+
+
+def running_total(change: Timed, width: int, name: str, *, start: int = 0) -> Timed:
+    """Add ``change`` to a register once a sample. The caller knows that the sum fits ``width`` bits."""
+    pipe = change.pipe
+    register = pipe.signal(signed(width), name, resets=True, init=start)
+    pipe.store(register, register + change.value, pipe.commit(change.cycle))
+    return Timed(pipe, register, change.fraction, change.cycle + 1, pipe.period, name)

@@ -1,0 +1,80 @@
+"""A pipelined reciprocal that never overestimates, so that no step is ever larger than intended."""
+
+from typing import Any, NamedTuple
+
+from amaranth import Cat, Const, Mux
+
+from golden.formats import RETUNE_BITS, Formats
+from rtl.blocks.arith import multiply
+from rtl.schedule.timed import Timed
+
+_LARGEST_TABLE_BITS = 7
+
+
+class Reciprocal(NamedTuple):
+    """``mantissa * 2**-exponent``."""
+
+    mantissa: Timed
+    exponent: Timed
+
+    def gain(self, factor: Timed, formats: Formats) -> Timed:
+        """Return the mantissa times the step."""
+        product = multiply(self.mantissa, factor, "scaled_mantissa").rounded(formats.gain.fraction)
+        return product.fitted(formats.gain.magnitude_bits + spare_bits(factor)).reg("gain")
+
+
+def spare_bits(factor: Timed) -> int:
+    """How many bits a factor that is set at run time can add to a product."""
+    return 0 if factor.is_constant else RETUNE_BITS
+
+
+def exponent_width(divisor_width: int, least: int) -> int:
+    return max(divisor_width - 1 - least.bit_length(), 1).bit_length()
+
+
+def reciprocal(divisor: Timed, least: int, bits: int) -> Reciprocal:
+    """Return ``1 / divisor``, too low by less than one part in ``2**(bits - 1)``.
+
+    The divisor's code must be ``least`` or more. The exponent counts its octaves above that.
+    """
+    stages = exponent_width(len(divisor), least)
+    leading, exponent = _normalise(divisor.holding(divisor.value[:-1], 0), least.bit_length(), stages, bits)
+    quotient = _look_up(leading, bits) if bits <= _LARGEST_TABLE_BITS else _divide(leading, bits)
+    fraction = bits + least.bit_length() - divisor.fraction
+    return Reciprocal(quotient.holding(Cat(quotient.value, 1, 0).as_signed(), fraction), exponent)
+
+
+def _normalise(value: Timed, least_length: int, stages: int, bits: int) -> tuple[Timed, Timed]:
+    """Return the ``bits`` bits behind the leading one, and how far above ``least_length`` that one is."""
+    # With this much padding the greatest shift is all ones, so the exponent is the shift inverted.
+    above = least_length + (1 << stages) - 1 - len(value)
+    window = value.map(lambda raw: Cat(Const(0, bits + 1), raw, Const(0, above))[-bits - (1 << stages) :])
+    exponent = value.holding(Cat())
+    for stride in (1 << stage for stage in reversed(range(stages))):
+        occupied = window.holding(window.value[-stride:].any()).wire("occupied")
+        shifted = Mux(occupied.value, window.value[stride:], window.value[:-stride])
+        window = window.holding(shifted).reg("normalised")
+        exponent = occupied.map(Cat, exponent).reg("exponent")
+    return window.holding(window.value[:bits]), exponent
+
+
+def _look_up(leading: Timed, bits: int) -> Timed:
+    table = [(2 << 2 * bits) // ((1 << bits) + index + 1) for index in range(1 << bits)]
+    columns = [sum((entry >> bit & 1) << index for index, entry in enumerate(table)) for bit in range(bits)]
+    lookups = (Const(column, len(table)).bit_select(leading.value, 1) for column in columns)
+    return leading.holding(Cat(lookups)).reg("quotient")
+
+
+def _divide(leading: Timed, bits: int) -> Timed:
+    """Restoring division, one bit a clock, by the leading bits plus one."""
+
+    def trial(remainder: Any, low_bits: Any) -> Any:
+        return (Cat(0, remainder, 0).as_signed() + ~Cat(low_bits, 1, 0).as_signed())[: bits + 3]
+
+    remainder, quotient = leading.holding(Cat(~leading.value, 0)), leading.holding(Cat())
+    for _ in range(bits):
+        difference = remainder.map(trial, leading).wire("difference")
+        fits = difference.holding(~difference.value[-1])
+        kept = fits.map(lambda ok, less, same: Mux(ok, less, Cat(0, same))[: bits + 1], difference, remainder)
+        remainder, quotient = kept.reg("remainder"), fits.map(Cat, quotient).reg("quotient")
+    return quotient

@@ -1,0 +1,1 @@
+"""Vendor cells, each with a portable twin."""

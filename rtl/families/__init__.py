@@ -1,0 +1,1 @@
+"""A datapath for each family of algorithms, composed of ``rtl.blocks``."""

@@ -1,0 +1,1 @@
+"""Measuring a run, and diagnosing the recordings behind it."""

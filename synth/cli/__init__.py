@@ -1,0 +1,1 @@
+"""What the user typed or stored: options and spec files."""

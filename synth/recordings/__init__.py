@@ -1,0 +1,1 @@
+"""Reading users' signals, and writing results back in the same kind."""

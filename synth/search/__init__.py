@@ -1,0 +1,1 @@
+"""What ``design`` explores: candidates, their trials and the choice among them."""

@@ -1,0 +1,1 @@
+"""Lanes, resources and cost, without running a tool."""

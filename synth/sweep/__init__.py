@@ -1,0 +1,1 @@
+"""Algorithms and sizes side by side, and the experiments behind the theory."""

@@ -1,0 +1,132 @@
+import warnings
+
+import numpy as np
+import pytest
+import soundfile
+from numpy.testing import assert_array_equal
+from scipy.io import wavfile
+
+from golden.spec import RequestError
+from synth.cli.options import MAX_SAMPLES
+from synth.recordings import signals
+from synth.recordings.signals import read_recording
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("container", ["WAV", "WAVEX", "RF64"])
+@pytest.mark.parametrize("subtype", ["PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE"])
+def test_every_kind_of_wav_gives_the_same_samples(echo, container, subtype):
+    soundfile.write("près du micro.WAV", np.column_stack(echo), 8000, subtype, format=container)
+    recording = read_recording("près du micro.WAV:1", "près du micro.WAV:2")
+    assert_array_equal([recording.x, recording.d], echo)
+    assert (recording.sample_rate, recording.scale) == (8000, 1)
+
+
+def test_public_wav_files_read_as_scipy_reads_them(shared_data):
+    paths = sorted((shared_data / "wav-formats").glob("*.wav"))
+    assert len(paths) == 18
+    for path in paths:
+        if any(f"5S-{bits}bit" in path.name for bits in (36, 45, 53, 64)):
+            with pytest.raises(RequestError, match="up to 32 bits"):
+                read_recording(f"{path}:1")
+            continue
+        x = read_recording(f"{path}:1").x
+        if "ulaw" in path.name:
+            assert 0 < np.abs(x).max() <= 1
+            continue
+        with warnings.catch_warnings(action="ignore"):
+            codes = wavfile.read(path)[1]
+        full_scale = 1 if codes.dtype.kind == "f" else 2 ** (8 * codes.itemsize - 1)
+        first = codes.reshape(len(codes), -1)[:, 0].astype(float) - 128 * (codes.dtype.kind == "u")
+        assert_array_equal(x, first / full_scale, path.name)
+
+
+def test_stereo_needs_a_channel_unless_both_are_the_same(echo):
+    soundfile.write("twice.wav", np.column_stack([echo[0]] * 2), 8000)
+    assert_array_equal(read_recording("twice.wav").x, echo[0])
+    soundfile.write("pair.wav", np.column_stack(echo), 8000)
+    with pytest.raises(RequestError, match=r"ambiguous.*pair\.wav:1"):
+        read_recording("pair.wav")
+
+
+def test_a_pair_is_cut_to_the_shorter_and_must_share_a_rate(echo, capsys):
+    x, d = echo
+    soundfile.write("x.wav", x, 8000)
+    soundfile.write("short.wav", d[:100], 8000)
+    soundfile.write("fast.wav", d, 16000)
+    assert_array_equal(read_recording("x.wav", "short.wav").x, x[:100])
+    assert "using the first 100" in capsys.readouterr().err
+    with pytest.raises(RequestError, match=r"x\.wav is at 8000 Hz and fast\.wav at 16000 Hz"):
+        read_recording("x.wav", "fast.wav")
+
+
+@pytest.mark.parametrize(
+    ("layout", "selector"),
+    [
+        (lambda x, d: x, ""),
+        (lambda x, d: x[:, None].astype(">f4"), ""),
+        (lambda x, d: np.column_stack([d, x]), ":2"),
+        (lambda x, d: np.vstack([d, x]), ":2"),
+        (lambda x, d: np.rec.fromarrays([d, x], names="mic,far"), ":far"),
+    ],
+)
+def test_npy_layouts(echo, layout, selector):
+    np.save("a.npy", layout(*echo))
+    assert_array_equal(read_recording(f"a.npy{selector}").x, echo[0])
+
+
+@pytest.mark.parametrize(
+    ("array", "message"),
+    [
+        (np.array([0.1, np.nan]), "sample 2: nan"),
+        (np.array([1j, 2]), "real numbers"),
+        (np.zeros((2, 3, 4)), "shape"),
+        (np.zeros(0), "no samples"),
+        (np.array([{}, 1], object), "NPY array of numbers"),
+    ],
+)
+def test_npy_refusals(array, message):
+    np.save("a.npy", array)
+    with pytest.raises(RequestError, match=message):
+        read_recording("a.npy")
+
+
+@pytest.mark.parametrize(("peak", "scale"), [(1.0, 1), (2.0**-8, 1), (700, 1024), (3e-4, 2.0**-11)])
+def test_the_scale_is_one_or_a_printed_power_of_two(peak, scale, capsys):
+    np.save("a.npy", [peak, -peak / 2])
+    recording = read_recording("a.npy")
+    assert recording.scale == scale
+    assert_array_equal(recording.x * scale, [peak, -peak / 2])
+    assert ("--scale" in capsys.readouterr().err) == (scale != 1)
+
+
+def test_a_scale_that_would_clip_the_data_is_refused():
+    np.save("a.npy", np.arange(100))
+    with pytest.raises(RequestError, match="raise --scale"):
+        read_recording("a.npy", scale=10)
+
+
+@pytest.mark.parametrize(
+    ("last", "gain", "scale"),
+    [(0.5, 1, None), (0.1, 1, None), (0.5, 1, 3.0), (0.1, 900, None), (0.1, 1e-60, None)],
+)
+def test_a_long_signal_takes_four_bytes_a_sample_and_stays_exact(echo, monkeypatch, last, gain, scale):
+    monkeypatch.setattr("synth.recordings.samples._COMPACT_ABOVE", 100)
+    monkeypatch.setattr(signals, "BLOCK", 512)
+    x = np.append(echo[0], last) * gain
+    np.save("x.npy", x)
+    np.save("d.npy", np.append(-x, 0))
+    recording = read_recording("x.npy", "d.npy", scale)
+    assert recording.x.itemsize == (4 if gain > 1e-30 else 8)
+    np.testing.assert_allclose(recording.x, x / recording.scale, rtol=1e-6)
+    assert_array_equal(recording.exact(slice(700, 9999)), np.array([x, -x])[:, 700:] / recording.scale)
+
+
+def test_a_signal_over_the_limit_is_refused_unread():
+    np.lib.format.open_memmap("long.npy", "w+", np.int8, (MAX_SAMPLES + 1,))
+    with pytest.raises(RequestError, match="over the limit"):
+        read_recording("long.npy")

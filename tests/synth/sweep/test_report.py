@@ -1,0 +1,122 @@
+import csv
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from golden.catalogue import HARDWARE
+from synth.cli.request import Request
+from synth.commands.report import comparison
+from synth.sweep import points
+from synth.sweep.steps import netlist_digest
+from tests.support import require
+
+ROOT = Path(__file__).parents[3]
+COMMITTED = ROOT / "reports" / "comparison.json"
+
+CLICKS = """<script>
+const table = document.querySelector("table"), seen = [];
+const heading = [...table.querySelectorAll("th")].find(cell => cell.textContent === "LUT");
+for (const _ of [1, 2]) {
+  heading.querySelector("button").click();
+  seen.push([...table.tBodies[0].rows].map(row => Number(row.cells[heading.cellIndex].textContent)));
+}
+addEventListener("load", () => {
+  const fetched = performance.getEntriesByType("resource").length;
+  const width = document.images[0].naturalWidth, markup = document.querySelectorAll("b").length;
+  document.title = JSON.stringify({seen, fetched, width, markup});
+});
+</script>"""
+
+
+def rows_in(folder):
+    return json.loads(Path(folder, "comparison.json").read_text())["points"]
+
+
+def test_lists_combine_and_an_option_goes_only_to_those_that_take_it():
+    chosen = points.expand(
+        {"algorithm": ["lms", "clms"], "taps": [4, 8, 4], "lanes": [1, 2], "threshold": 0.1}
+    )
+    assert len(chosen) == 8
+    assert all(("threshold" in point) == (point["algorithm"] == "clms") for point in chosen)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--algorithm mmax", "only a float model"),
+        ("--algorithm lms --forgetting 0.99", "applies to none"),
+        ("--scenario pink", "unknown scenario"),
+        (f"--taps {' '.join(map(str, range(1, 300)))}", "2000 points"),
+    ],
+    ids=lambda text: text[:24],
+)
+def test_a_wrong_sweep_is_refused(command, options, cause):
+    assert cause in command(f"report {options}", 2).err
+
+
+def test_a_sweep_routes_each_point_and_keeps_those_that_fail_as_rows(command):
+    command("report --algorithm clms --taps 12 --lanes 1 12 13 --target ice40-up5k --out out")
+    routed, too_big, invalid = rows_in("out")
+    assert routed["status"] == "ok"
+    assert routed["msps"] == pytest.approx(routed["fmax_mhz"] / routed["cycles_per_sample"], rel=1e-4)
+    assert min(routed[key] for key in ("lut", "ff", "dsp", "convergence_samples")) > 0
+    assert routed["misalignment_db"] < -30
+    assert (too_big["status"], invalid["status"]) == ("failed", "invalid")
+    with open("out/comparison.csv") as file:
+        table = list(csv.DictReader(file))
+    assert [row["lut"] for row in table] == [str(routed["lut"]), "", ""]
+    for name in ("md", "html", "csv"):
+        assert "DSP blocks and the chip has 8" in Path(f"out/comparison.{name}").read_text()
+
+
+def test_a_point_that_times_out_is_a_row(command, empty_cache):
+    command("report --algorithm lms --taps 4 --target ice40-up5k --timeout 0.05 --out out", 1)
+    (row,) = rows_in("out")
+    assert row["status"] == "timed out"
+    assert row["misalignment_db"] < -30
+
+
+def test_a_killed_sweep_loses_no_finished_point(command, empty_cache):
+    line = "report --algorithm lms --taps 2 3 4 --target none --jobs 1 --out out"
+    launch = [sys.executable, "-m", "synth", *line.split()]
+    with subprocess.Popen(
+        launch, env=os.environ | {"PYTHONPATH": str(ROOT)}, stderr=subprocess.PIPE
+    ) as first:
+        next(text for text in first.stderr if text.startswith(b"[2/3]"))
+        first.kill()
+    assert re.findall(r"\[\d/3\].*: (\w+)", command(line).err)[:2] == ["cached", "cached"]
+    assert [row["status"] for row in rows_in("out")] == ["ok"] * 3
+
+
+def test_the_committed_report_is_of_todays_cores():
+    rows = rows_in(COMMITTED.parent)
+    assert [row["options"] for row in rows] == points.standard()
+    assert {row["algorithm"] for row in rows if row["fmax_mhz"]} == set(HARDWARE)
+    stale = [
+        row["options"] for row in rows if row["netlist"] != netlist_digest(Request(row["options"]).core())
+    ]
+    assert not stale, "run `python -m synth report` and commit reports/"
+
+
+def test_the_page_sorts_shows_its_plot_and_fetches_nothing_in_a_browser(tmp_path):
+    rows = rows_in(COMMITTED.parent)
+    failed = {"options": rows[0]["options"], "status": "failed", "message": "<b>bold</b>"}
+    page = tmp_path / "page.html"
+    page.write_text(comparison([*rows, failed])["comparison.html"].replace("</body>", CLICKS + "</body>"))
+    offline = [
+        "--disable-background-networking",
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+        "--no-proxy-server",
+    ]
+    browser = [require("chromium"), "--headless", "--no-sandbox", f"--user-data-dir={tmp_path}", *offline]
+    dom = subprocess.run([*browser, "--dump-dom", page.as_uri()], capture_output=True, text=True, timeout=120)
+    found = json.loads(re.search("<title>(.*)</title>", dom.stdout)[1])
+    luts = sorted(row["lut"] for row in rows if row["target"] == rows[0]["target"])
+    assert found["seen"] == [luts, luts[::-1]]
+    assert found["width"] > 500
+    assert (found["fetched"], found["markup"]) == (0, 0)
