@@ -17,7 +17,7 @@ from synth.support.cache import cached
 from synth.support.progress import step
 
 GOAL_MHZ = 200
-"""What nextpnr is asked for. It keeps optimising the worst path of a design that misses it."""
+"""What nextpnr is asked for by default. It keeps optimising the worst path of a design that misses it."""
 TIMEOUT = 1800.0
 """Seconds allowed to each tool."""
 
@@ -45,10 +45,12 @@ def implement(
     *,
     seed: int = 1,
     route: bool = True,
+    clock_mhz: float | None = None,
     timeout: float = TIMEOUT,
 ) -> Implementation:
     """Synthesise module ``name``, then place, route and time it with a register on every port.
 
+    ``clock_mhz`` is the goal of place and route; missing it is no error, and shows in ``fmax_mhz``.
     Results are cached. Raises CheckError if the design does not fit, or a tool fails or times out.
     """
     target = target_named(target)
@@ -62,15 +64,17 @@ def implement(
             resources, notes=(target.units, "Counted after synthesis; not routed or timed.")
         )
 
+    goal_mhz = clock_mhz or GOAL_MHZ
+
     def build(folder: Path) -> None:
         netlist = json.loads((mapped / "netlist.json").read_bytes())
         register_ports(netlist["modules"][name], target.router)
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
             Path(scratch, "netlist.json").write_text(json.dumps(netlist))
-            paths = place_and_route(Path(scratch), name, target, ["--seed", str(seed)], GOAL_MHZ, timeout)
+            paths = place_and_route(Path(scratch), name, target, ["--seed", str(seed)], goal_mhz, timeout)
         (folder / "paths.json").write_text(json.dumps([vars(path) for path in paths]))
 
-    key: list[str | bytes] = [mapped.name, f"{seed} {GOAL_MHZ}", *_sources("harness sdf dsp_timing timing")]
+    key: list[str | bytes] = [mapped.name, f"{seed} {goal_mhz:g}", *_sources("harness sdf dsp_timing timing")]
     routed = cached("routed", key, build)
     paths = tuple(
         TimedPath(**{**path, "through": tuple(path["through"])})

@@ -8,6 +8,7 @@ from golden.spec import RequestError
 from synth.errors import CheckError
 
 DspFamily = Literal["portable", "ecp5", "ice40"]
+Fabric = Literal["ecp5", "ice40"]
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,8 @@ class Target:
     ``placers`` has the placer's options, by the number of DSP blocks from which they apply.
     ``cells`` says what each resource counts: cell types, as regular expressions, and the weight of each.
     ``capacity`` is empty where the target is a family and not one chip.
+    ``clock_mhz`` is a clock at which most small cores close; where nothing is timed, it is only assumed.
+    ``fabric`` is the family whose LUTs and RAM blocks an estimate counts. ECP5 stands in for untimed ones.
     """
 
     name: str
@@ -30,6 +33,12 @@ class Target:
     cells: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
     units: str = ""
     placers: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
+    clock_mhz: float = 100.0
+    fabric: Fabric = "ecp5"
+
+    @property
+    def has_dsp(self) -> bool:
+        return self.capacity.get("dsp") != 0
 
     @property
     def timed(self) -> bool:
@@ -55,10 +64,11 @@ def _ecp5(size: int, luts: int, dsps: int, rams: int) -> Target:
         # The default placer lets registers stray from the RAM blocks that feed them. The static one does
         # not, but it is slow on wide cores, and with most of the DSP blocks in use it may never finish.
         placers={0: ("--placer", "static"), 32: ("--placer-heap-timingweight", "100")},
+        clock_mhz=180.0,
     )
 
 
-def _ice40(device: str, package: str, cells: int, dsps: int, rams: int) -> Target:
+def _ice40(device: str, package: str, cells: int, dsps: int, rams: int, clock_mhz: float) -> Target:
     return Target(
         f"ice40-{device}",
         f"Lattice iCE40 {device.upper()}",
@@ -74,6 +84,8 @@ def _ice40(device: str, package: str, cells: int, dsps: int, rams: int) -> Targe
             "ram": {"ICESTORM_RAM": 1},
         },
         "LUT is logic cells, including those that hold only a flip-flop; a RAM block holds 4 kbit.",
+        clock_mhz=clock_mhz,
+        fabric="ice40",
     )
 
 
@@ -121,8 +133,8 @@ TARGETS: dict[str, Target] = {
         _ecp5(25, 24288, 28, 56),
         _ecp5(45, 43848, 72, 108),
         _ecp5(85, 83640, 156, 208),
-        _ice40("up5k", "sg48", 5280, 8, 30),
-        _ice40("hx8k", "ct256", 7680, 0, 32),
+        _ice40("up5k", "sg48", 5280, 8, 30, clock_mhz=48.0),
+        _ice40("hx8k", "ct256", 7680, 0, 32, clock_mhz=70.0),
         _XC7,
         _CYCLONE_V,
         _GOWIN,
