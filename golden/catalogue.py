@@ -38,7 +38,10 @@ class Algorithm:
         return option in self.tuning or option in self.extras
 
 
-_PIPELINED = ("leakage", "delay", "lookahead")
+_SHAPES = ("leakage", "complex", "references")
+_LMS = (*_SHAPES, "delay", "decimation", "constellation", "level", "initial_tap")
+_PIPELINED = (*_LMS, "lookahead", "block")
+_VARIABLE_STEP = ("variable_step", "step_window")
 _NORMALISED = ("step", "regularization")
 _RLS = ("forgetting", "regularization", "p_limit")
 _PROJECTION = ("step", "regularization", "order")
@@ -49,9 +52,9 @@ CATALOGUE: dict[str, Algorithm] = {row.name: row for row in (
     Algorithm("clms", "clipped LMS", "w += step e clip(x)", "lms", ("step", "threshold"), _PIPELINED,
               direction="clip"),
     Algorithm("nlms", "normalised LMS", "w += step e x / (x'x + regularization)", "lms", _NORMALISED,
-              ("leakage", "delay"), normalised=True),
+              (*_LMS, *_VARIABLE_STEP), normalised=True),
     Algorithm("nclms", "normalised clipped LMS", "c = clip(x); w += step e c / (c'x + regularization)",
-              "lms", _NORMALISED, ("leakage", "delay", "threshold"), direction="clip", normalised=True),
+              "lms", _NORMALISED, (*_LMS, *_VARIABLE_STEP, "threshold"), direction="clip", normalised=True),
     Algorithm("sign-data", "sign-data LMS", "w += step e sign(x)", "lms", ("step",), _PIPELINED,
               direction="sign"),
     Algorithm("sign-error", "sign-error LMS", "w += step sign(e) x", "lms", ("step",), _PIPELINED,
@@ -59,13 +62,13 @@ CATALOGUE: dict[str, Algorithm] = {row.name: row for row in (
     Algorithm("sign-sign", "sign-sign LMS", "w += step sign(e) sign(x)", "lms", ("step",), _PIPELINED,
               direction="sign", signed_error=True),
     Algorithm("rls", "RLS", "k = P x / (forgetting + x'P x); w += k e; P = (P - k x'P) / forgetting",
-              "rls", _RLS, normalised=True, max_taps=128),
+              "rls", _RLS, _SHAPES, normalised=True, max_taps=128),
     Algorithm("crls", "clipped RLS",
               "c = clip(x); k = P c / (forgetting + c'P c); w += gain k e; P = (P - k c'P) / forgetting",
-              "rls", (*_RLS, "threshold", "gain"), direction="clip", normalised=True, max_taps=128),
+              "rls", (*_RLS, "threshold", "gain"), _SHAPES, direction="clip", normalised=True, max_taps=128),
     Algorithm("apde", "affine projection with direction error",
               "phi = x - X a; w += step phi (d - D a - w'phi) / (phi'phi + regularization)",
-              "apde", _PROJECTION, normalised=True, max_taps=4096),
+              "apde", _PROJECTION, ("leakage", *_VARIABLE_STEP), normalised=True, max_taps=4096),
     Algorithm("mmax", "M-max LMS", "w += step e x, on the `updates` taps of largest |x|", "rivals",
               ("step", "updates"), ()),
     Algorithm("sequential", "sequential LMS", "w += step e x, on taps i = n mod stride", "rivals",

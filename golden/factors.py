@@ -20,10 +20,18 @@ def signed_digits(value: int) -> list[tuple[int, int]]:
     return digits
 
 
-def binade(value: float) -> int:
+def ceil_log2(value: float) -> int:
     """Return the least ``n`` with ``value <= 2**n``."""
-    # The margin keeps a power of two in its own binade after a round trip through 1 / (1 + value).
+    # The margin keeps a power of two exact after a round trip through 1 / (1 + value).
     return math.ceil(math.log2(value) - 1e-6)
+
+
+def ceil_div(dividend: int, divisor: int) -> int:
+    """Return the quotient, rounded up."""
+    return -(-dividend // divisor)
+
+
+binade = ceil_log2
 
 
 def realise(value: float) -> float:
@@ -33,7 +41,7 @@ def realise(value: float) -> float:
     """
     if value == 0:
         return 0.0
-    unit = 2.0 ** (binade(value) - 1 - _MANTISSA_BITS)
+    unit = 2.0 ** (ceil_log2(value) - 1 - _MANTISSA_BITS)
 
     def rank(mantissa: int) -> tuple[bool, bool, int, float]:
         error = abs(mantissa * unit / value - 1)

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from golden.algorithms.base import Array, Recursion, Tail
 from golden.formats import DC_BLOCK_BITS, Format, Formats
+from golden.signals import checked_signal
 from golden.spec import RequestError, Spec, checked_option, flag
 
 _BLOCK = 1 << 15
@@ -38,6 +39,8 @@ class Filter:
     def __init__(self, spec: Spec, engine: str = "fixed") -> None:
         if engine not in ("fixed", "float"):
             raise RequestError(f"unknown engine {engine!r}; choose fixed or float")
+        if spec.complex or spec.inputs * spec.block > 1 or spec.constellation or spec.variable_step:
+            raise RequestError("this mix of options has no model yet")
         self.spec, self.engine = spec, engine
         self._formats = Formats(spec) if engine == "fixed" else None
         self.reset()
@@ -49,6 +52,7 @@ class Filter:
         self.samples = self.saturations = 0
         self.first_saturation: int | None = None
         self._x_line = Tail(self.spec.x_delay, self.model.dtype)
+        self._d_line = Tail(self.spec.d_delay, self.model.dtype)
         self._dc_states: Array = np.zeros((2, 1), self.model.dtype)
 
     def clear(self) -> None:
@@ -59,7 +63,8 @@ class Filter:
 
     def process(self, x: ArrayLike, d: ArrayLike, freeze: ArrayLike | None = None) -> Outputs:
         """Filter the next samples, in full-scale units. Where ``freeze`` is true a sample adapts nothing."""
-        x, d = _finite("x", x), _finite("d", d)
+        any_level = self._formats is None
+        x, d = _real_row("x", x, any_level), _real_row("d", d, any_level)
         if self._formats is None:
             return self._process(x, d, freeze)
         sample = self._formats.sample
@@ -89,12 +94,13 @@ class Filter:
 
     def load_weights(self, weights: ArrayLike) -> None:
         """Settle, then replace the weights."""
-        w = _finite("weights", weights)
+        w = _real_row("weights", np.multiply(weights, 1.0), any_level=True)
         if len(w) != self.spec.taps:
             raise RequestError(f"{len(w)} weights were given for {self.spec.taps} taps")
         if f := self._formats:
             if np.abs(w).max() > 2**f.weight.magnitude_bits + 2.0**-f.coefficient.fraction:
-                raise RequestError(f"a weight of size {np.abs(w).max():g} is outside the range -4 to 4")
+                span = f"-{self.spec.weight_range} to {self.spec.weight_range}"
+                raise RequestError(f"a weight of size {np.abs(w).max():g} is outside the range {span}")
             codes = np.floor(w * 2.0**f.weight.fraction + 0.5).astype(np.int64)
             w = np.clip(codes, f.weight.low - f.weight_offset, f.weight.high - f.weight_offset)
         self.settle()
@@ -153,6 +159,8 @@ class Filter:
             x, d = (self._block_dc(*pair, saturated) for pair in zip((x, d), self._dc_states, strict=True))
         if self.spec.x_delay:
             x = self._x_line.extend(x)[: len(x)]
+        if self.spec.d_delay:
+            d = self._d_line.extend(d)[: len(d)]
         self.model.run(x, d, freeze, e, y, saturated)
         self._count_saturations(saturated)
         self.samples += len(x)
@@ -198,11 +206,9 @@ def _one_dimensional(name: str, values: ArrayLike) -> Array:
     return array
 
 
-def _finite(name: str, values: ArrayLike) -> Array:
-    array = np.require(_one_dimensional(name, values), np.float64, ("C", "W"))
-    if not (finite := np.isfinite(array)).all():
-        raise RequestError(f"{name}[{finite.argmin()}] is {array[finite.argmin()]}")
-    return array
+def _real_row(name: str, values: ArrayLike, any_level: bool) -> Array:
+    signal = checked_signal(name, values, any_level=any_level)
+    return np.require(_one_dimensional(name, signal), np.float64, ("C", "W"))
 
 
 def _codes(name: str, values: ArrayLike, sample: Format) -> Array:

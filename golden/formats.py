@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from golden.factors import binade
-from golden.spec import WEIGHT_INTEGER_BITS, RequestError, Spec
+from golden.factors import ceil_log2
+from golden.spec import RequestError, Spec
 
 DC_BLOCK_BITS = 9
 """The DC blocker's pole is ``1 - 2**-DC_BLOCK_BITS``."""
@@ -65,7 +65,7 @@ class Format:
 
 
 def _factor_format(value: float) -> Format:
-    return Format(FACTOR_BITS + RETUNE_BITS + 1, FACTOR_BITS - binade(value))
+    return Format(FACTOR_BITS + RETUNE_BITS + 1, FACTOR_BITS - ceil_log2(value))
 
 
 class Formats:
@@ -81,17 +81,19 @@ class Formats:
             )
         self.spec = spec
         self.sample = Format(spec.data_width, spec.data_width - 1)
-        self.weight = Format(spec.weight_width, spec.weight_width - WEIGHT_INTEGER_BITS)
-        self.coefficient = Format(spec.coefficient_width, spec.coefficient_width - WEIGHT_INTEGER_BITS)
+        self.weight = Format(spec.weight_width, spec.weight_width - spec.weight_integer_bits)
+        self.coefficient = Format(spec.coefficient_width, spec.coefficient_width - spec.weight_integer_bits)
         self.regressor = Format(2, 0) if kind.ternary else self.sample
         self.factor = _factor_format(spec.factor)
-        self.leakage = Format(8, 6 - binade(spec.leakage or 1))
+        self.leakage = Format(8, 6 - ceil_log2(spec.leakage or 1))
         # The filter's sum and the corrections to it are cut to this before they are added.
-        self.partial = Format.spanning(binade(spec.taps) + WEIGHT_INTEGER_BITS, self.sample.fraction + 8)
+        self.partial = Format.spanning(
+            ceil_log2(spec.taps) + spec.weight_integer_bits, self.sample.fraction + 8
+        )
         # Each tap's product is cut to this. Together they lose under an eighth of a sample bit.
-        kept = max(self.partial.fraction, self.sample.fraction + binade(spec.taps) + 3)
+        kept = max(self.partial.fraction, self.sample.fraction + ceil_log2(spec.taps) + 3)
         exact = self.coefficient.fraction + self.sample.fraction
-        self.product = Format.spanning(WEIGHT_INTEGER_BITS, min(kept, exact))
+        self.product = Format.spanning(spec.weight_integer_bits, min(kept, exact))
         self._names = ["sample", "weight", "coefficient", "product", "factor", "scalar"]
         self.direction = self.regressor
         if kind.family == "rls":
@@ -127,7 +129,7 @@ class Formats:
         if kind.signed_error:
             scalar = Format(FACTOR_BITS + 2, self.factor.fraction)
         else:
-            factor_bits = self.gain.magnitude_bits if kind.normalised else binade(self.spec.factor)
+            factor_bits = self.gain.magnitude_bits if kind.normalised else ceil_log2(self.spec.factor)
             scalar = Format.spanning(factor_bits, self.sample.fraction + 2 - factor_bits)
         if kind.family == "lms" and kind.ternary:
             # Added or subtracted as it stands, so it is rounded once for all taps.
@@ -151,7 +153,7 @@ class Formats:
                 raise RequestError(f"--regularization {spec.regularization:g} is too large for fixed point")
         fraction = self.reciprocal_bits + self.least_divisor.bit_length() - self.divisor_fraction
         self.mantissa = Format(self.reciprocal_bits + 2, fraction)
-        magnitude_bits = self.mantissa.magnitude_bits + binade(spec.factor)
+        magnitude_bits = self.mantissa.magnitude_bits + ceil_log2(spec.factor)
         self.gain = Format.spanning(magnitude_bits, _GAIN_BITS - magnitude_bits)
         self._names += ["mantissa", "gain"]
 
@@ -159,12 +161,12 @@ class Formats:
         """P is kept as ``P / forgetting``. The direction is ``P g`` over about the root of the divisor."""
         spec = self.spec
         self.first_p = (1 + spec.inflation) / (spec.regularization or 1.0)
-        top = max(binade(2 * (spec.p_limit or 1.0)), binade(1.01 * self.first_p))
+        top = max(ceil_log2(2 * (spec.p_limit or 1.0)), ceil_log2(1.01 * self.first_p))
         # P settles near 1 - forgetting at full scale, and each sample moves it by that share of itself.
         needed = Format.spanning(top, 2 * spec.memory_bits + 6)
         self.p = _widened(needed, 2 * _DSP_WIDTH - 1)
         self.direction = _widened(Format.spanning((top + 1) // 2, spec.memory_bits + 3), _DSP_WIDTH)
-        product_bits = top + binade(spec.taps)
+        product_bits = top + ceil_log2(spec.taps)
         self.p_product = _widened(
             Format.spanning(product_bits, self.direction.fraction + 4), 2 * _DSP_WIDTH - 1
         )
@@ -188,10 +190,10 @@ class Formats:
 
     def _derive_lookahead(self) -> None:
         spec = self.spec
-        magnitude_bits = binade(spec.taps) + 1
+        magnitude_bits = ceil_log2(spec.taps) + 1
         if not spec.kind.signed_error:
             # The filter diverges long before the step times a correlation reaches 8.
-            magnitude_bits = min(magnitude_bits, 3 - binade(spec.factor))
+            magnitude_bits = min(magnitude_bits, 3 - ceil_log2(spec.factor))
         fraction = min(self.regressor.fraction + self.sample.fraction, _DSP_WIDTH - 1 - magnitude_bits)
         self.correlation = Format.spanning(max(magnitude_bits, 1 - fraction), fraction)
         self._names += ["correlation", "partial"]

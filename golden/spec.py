@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from golden.catalogue import CATALOGUE, Algorithm
-from golden.factors import binade, realise
+from golden.constellations import CONSTELLATIONS
+from golden.factors import ceil_log2, realise
 
 
 class RequestError(ValueError):
@@ -15,7 +16,7 @@ class RequestError(ValueError):
 
 
 WEIGHT_INTEGER_BITS = 3
-"""Sign included, so weights span -4 to 4."""
+"""Sign included, at the default range."""
 
 LIMITS: dict[str, tuple[float, float]] = {
     "data_width": (8, 24),
@@ -32,11 +33,39 @@ LIMITS: dict[str, tuple[float, float]] = {
     "lookahead": (0, 32),
     "leakage": (0.0, 0.5),
     "x_delay": (0, 65536),
+    "d_delay": (0, 65536),
     "stride": (1, 16384),
+    "weight_range": (1, 256),
+    "step_window": (8, 65536),
+    "references": (1, 8),
+    "block": (1, 16),
+    "level": (2.0**-4, 0.875),
+    "decimation": (1, 4),
 }
 """Least and greatest value of each option. The bounds given as integers admit only integers."""
 
-_COMMON = ("algorithm", "taps", "data_width", "weight_width", "coefficient_width", "dc_block", "x_delay")
+_COMMON: tuple[str, ...] = (
+    "algorithm",
+    "taps",
+    "data_width",
+    "weight_width",
+    "coefficient_width",
+    "dc_block",
+    "x_delay",
+)
+_COMMON += ("d_delay", "weight_range")
+_SWITCHES = ("dc_block", "variable_step", "complex")
+_LISTED_IF_SET = ("d_delay", "weight_range", "variable_step", "complex", "references", "block", "decimation")
+_EXCLUSIONS = (
+    ("lookahead", ("complex", "references", "decimation", "block", "constellation"),
+     "its correction is built for one real input and the error d - y; use --delay instead"),
+    ("block", ("references", "decimation", "constellation"), "a beat holds samples of one x and one d"),
+    ("block", ("dc_block",), "the DC blocker takes one sample a clock"),
+    ("references", ("decimation", "constellation", "initial_tap"), "an equaliser has one input"),
+    ("variable_step", ("complex", "decimation", "constellation", "initial_tap"),
+     "it is built to cancel the echo of real signals"),
+    ("variable_step", ("delay",), "it judges each update by the error that follows it"),
+)  # fmt: skip
 _SLOWEST_DECAY = 2.0**-24
 
 
@@ -68,6 +97,17 @@ class Spec:
     leakage: float = 0.0
     dc_block: bool = False
     x_delay: int = 0
+    d_delay: int = 0
+    weight_range: int = 4
+    variable_step: bool = False
+    step_window: int | None = None
+    complex: bool = False
+    references: int = 1
+    block: int = 1
+    constellation: str | None = None
+    level: float | None = None
+    decimation: int = 1
+    initial_tap: int | None = None
 
     def __post_init__(self) -> None:
         self._check_options()
@@ -79,6 +119,26 @@ class Spec:
     def kind(self) -> Algorithm:
         """This algorithm's row of the catalogue."""
         return CATALOGUE[self.algorithm]
+
+    @property
+    def weight_count(self) -> int:
+        """The weights of all references together."""
+        return self.taps * self.references
+
+    @property
+    def inputs(self) -> int:
+        """The values of ``x`` that arrive with each ``d``."""
+        return self.references * self.decimation
+
+    @property
+    def parts(self) -> int:
+        """The real numbers in each value: two if it is complex."""
+        return 2 if self.complex else 1
+
+    @property
+    def weight_integer_bits(self) -> int:
+        """The bits of a weight above its binary point, sign included."""
+        return self.weight_range.bit_length()
 
     @property
     def lag(self) -> int:
@@ -98,27 +158,29 @@ class Spec:
     @property
     def memory_bits(self) -> int:
         """log2 of the number of samples that an RLS form remembers; 16 if it never forgets."""
-        return 1 - binade(self.inflation * 1.001) if self.inflation else 16
+        return 1 - ceil_log2(self.inflation * 1.001) if self.inflation else 16
 
     @property
     def needed_weight_width(self) -> int:
         """The narrowest weight at which an error of one sample bit still moves the weights."""
-        kind, sample_bits, step_bits = self.kind, self.data_width - 1, -binade(self.factor)
+        kind, sample_bits, step_bits = self.kind, self.data_width - 1, -ceil_log2(self.factor)
         if kind.signed_error:
             fraction = step_bits + (6 if kind.ternary else 10)
         elif kind.family == "rls":
             fraction = sample_bits + step_bits + self.memory_bits + 2
         elif kind.normalised:
-            fraction = sample_bits + step_bits + binade(self.taps) + 1
+            fraction = sample_bits + step_bits + ceil_log2(self.weight_count * self.parts) + 1
         elif kind.ternary:
             fraction = sample_bits + step_bits + 1
         else:
             # The update is step e x: allow for an input of rms 1/32, or as quiet as a large step implies.
-            fraction = sample_bits + max(step_bits + 5, (binade(self.taps) + step_bits) // 2 + 2)
+            fraction = sample_bits + max(
+                step_bits + 5, (ceil_log2(self.weight_count * self.parts) + step_bits) // 2 + 2
+            )
         if self.leakage:
-            fraction = max(fraction, 12 - binade(self.leakage))
+            fraction = max(fraction, 12 - ceil_log2(self.leakage))
         low, high = LIMITS["weight_width"]
-        return int(min(max(WEIGHT_INTEGER_BITS + fraction, low), high))
+        return int(min(max(self.weight_integer_bits + fraction, low), high))
 
     def options(self) -> dict[str, Any]:
         """Return the fields that apply to this algorithm. ``Spec(**spec.options())`` equals ``spec``."""
@@ -126,7 +188,11 @@ class Spec:
             name: value
             for name, value in dataclasses.asdict(self).items()
             if value is not None and (name in _COMMON or self.kind.takes(name))
+            if name not in _LISTED_IF_SET or self._is_set(name)
         }
+
+    def _is_set(self, name: str) -> bool:
+        return bool(getattr(self, name) != getattr(Spec, name))
 
     def _set(self, name: str, value: Any) -> None:
         object.__setattr__(self, name, value)
@@ -156,20 +222,53 @@ class Spec:
         if 0 < 1 - (self.forgetting or 1) < _SLOWEST_DECAY / 2:
             raise RequestError(f"--forgetting must be 1 or at least {_SLOWEST_DECAY:.1e} below it")
 
+        for name, others, reason in _EXCLUSIONS:
+            for other in others:
+                if self._is_set(name) and self._is_set(other):
+                    raise RequestError(f"{flag(name)} does not go with {flag(other)}: {reason}")
+        for name, needed in (("level", "constellation"), ("step_window", "variable_step")):
+            if self._is_set(name) and not self._is_set(needed):
+                raise RequestError(f"{flag(name)} needs {flag(needed)}")
+        if self.weight_range.bit_count() != 1:
+            raise RequestError(f"--weight-range must be a power of two, not {self.weight_range}")
+        if self.weight_count > self.kind.max_taps:
+            raise RequestError(
+                f"--taps times --references must be at most {self.kind.max_taps} for {self.algorithm}, "
+                f"not {self.weight_count}"
+            )
+        if self.taps < self.decimation:
+            raise RequestError(f"--taps counts samples of x, so give at least {self.decimation}")
+        if self.initial_tap is not None and self.weight_range < 2:
+            raise RequestError("--initial-tap sets a weight to 1, so it needs a --weight-range of 2 or more")
+        if self.constellation and CONSTELLATIONS[self.constellation].complex != self.complex:
+            remedy = "is real: leave out --complex" if self.complex else "is complex: give --complex"
+            raise RequestError(f"--constellation {self.constellation} {remedy}")
+
     def _realise(self) -> None:
+        if self.constellation and self.level is None:
+            self._set("level", 0.5)
+        if self.variable_step and self.step_window is None:
+            self._set("step_window", 256)
         for name in ("step", "gain", "leakage"):
             if value := getattr(self, name):
                 self._set(name, realise(value))
         if self.forgetting:
             self._set("forgetting", 1 / (1 + self.inflation))
         if self.p_limit:
-            self._set("p_limit", 2.0 ** binade(self.p_limit))
+            self._set("p_limit", 2.0 ** ceil_log2(self.p_limit))
 
     def _choose_widths(self) -> None:
         if self.coefficient_width is None:
-            self._set("coefficient_width", min(max(18, self.data_width + 2), self.weight_width or math.inf))
+            width = max(17, self.data_width + 1) if self.complex else max(18, self.data_width + 2)
+            width += max(self.weight_integer_bits - WEIGHT_INTEGER_BITS, 0)
+            self._set("coefficient_width", min(width, self.weight_width or math.inf))
         if self.weight_width is None:
             self._set("weight_width", max(self.needed_weight_width, self.coefficient_width))
+        if self.coefficient_width <= self.weight_integer_bits:
+            raise RequestError(
+                f"--weight-range {self.weight_range} takes {self.weight_integer_bits} bits, "
+                "so the weight and coefficient widths must be greater"
+            )
         if self.coefficient_width > self.weight_width:
             raise RequestError(
                 f"--coefficient-width {self.coefficient_width} is the part of a weight that filters, "
@@ -192,11 +291,18 @@ def checked_option(name: str, value: Any, kind: Algorithm, taps: int) -> Any:
     """Return one option as a plain Python value, or refuse it and state its range."""
     if name == "algorithm":
         return value
-    if name == "dc_block":
+    if name == "constellation":
+        if not isinstance(value, str) or value not in CONSTELLATIONS:
+            raise RequestError(f"unknown constellation {value!r}; choose from {', '.join(CONSTELLATIONS)}")
+        return value
+    if name in _SWITCHES:
         if value not in (True, False):
-            raise RequestError(f"--dc-block must be true or false, not {value!r}")
+            raise RequestError(f"{flag(name)} must be true or false, not {value!r}")
         return bool(value)
-    low, high = {"taps": (1, kind.max_taps), "updates": (1, taps), **LIMITS}[name]
+    if name == "initial_tap":
+        low, high = 0, float(taps - 1)
+    else:
+        low, high = {"taps": (1, kind.max_taps), "updates": (1, taps), **LIMITS}[name]
     whole = isinstance(low, int)
     is_number = isinstance(value, numbers.Integral if whole else numbers.Real) and not isinstance(value, bool)
     if not is_number or not low <= value <= high:

@@ -27,7 +27,7 @@ from golden.algorithms.integer import (
 )
 from golden.algorithms.jit import inline, kernel
 from golden.algorithms.wide import multiply_add, narrow, widen
-from golden.factors import binade
+from golden.factors import ceil_log2
 from golden.spec import Spec
 
 _STATE = np.dtype(
@@ -234,7 +234,7 @@ class FixedModel(_Member, FixedRecursion):
             direction_high=f.direction.high,
             scalar_shift=f.sample.fraction + f.gain.fraction - f.scalar.fraction,
             wide_update=f.direction.width > 23 or f.p.width > 44 or downdate_shift < 1,
-            wide_sum=f.p.width + f.regressor.width + binade(spec.taps) > 64,
+            wide_sum=f.p.width + f.regressor.width + ceil_log2(spec.taps) > 64,
         )
 
     def run(self, x: Array, d: Array, freeze: Array, e: Array, y: Array, saturated: Array) -> None:
