@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from golden.spec import RequestError
-from synth.cli import options
+from synth.cli.parser import parse
 from synth.errors import CheckError
 from synth.support.progress import note
 
@@ -20,14 +20,15 @@ if TYPE_CHECKING:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     try:
-        command, spec_path, typed = options.parse(sys.argv[1:] if arguments is None else arguments)
+        arguments = sys.argv[1:] if arguments is None else arguments
+        line = parse(arguments)
         # Imported only now, and one command at a time, so that --help does not wait for numpy or numba.
+        from synth.cli.merge import merge
         from synth.cli.request import Request
 
-        request = Request.merge(command, spec_path, typed)
-        if command == "predict":
-            return _predict(request)
-        return importlib.import_module(f"synth.commands.{command}").run(request)
+        options = merge(line)
+        run = getattr(importlib.import_module(f"synth.commands.{line.command}"), "run", _predict)
+        return run(Request.parse(arguments) if "request" in run.__annotations__ else options)
     except RequestError as error:
         note(f"error: {error}")
         return 2

@@ -1,21 +1,16 @@
 """Every option, in one table behind both the command line and SPEC.toml."""
 
-import argparse
 import contextlib
 import math
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any
 
 from golden.catalogue import CATALOGUE
 from golden.spec import RequestError, flag
 from synth.flow.targets import TARGETS
-
-AUTO = "auto"
-DEFAULT_NAME = "adaptive_fir"
-DEFAULT_TARGET = "ecp5-85k"
-MAX_SAMPLES = 1 << 28
+from synth.recordings.options import DECIMAL_MARKS, DELIMITERS, MAX_SAMPLES, RADIXES, RAW_TYPES
+from synth.request.options import AUTO, DEFAULT_NAME, DEFAULT_TARGET, FILTER_NAMES  # noqa: F401
 
 COMMANDS = {
     "build": "generate a core, co-simulate it, export it, and place and route it",
@@ -24,16 +19,6 @@ COMMANDS = {
     "design": "choose the cheapest filter for your recordings, goal and chip",
     "report": "compare algorithms and sizes; with no options, regenerate reports/",
 }
-
-_EXAMPLES = {
-    "build": "--algorithm nlms --taps 256 --x far.wav --d mic.wav --target ice40-up5k",
-    "simulate": "--taps 256 --x far.wav --d mic.wav",
-    "predict": "--algorithm lms --taps 64 --step 2^-7 --noise-rms 0.001",
-    "design": "--x far.wav --d mic.wav --erle 30 --target ice40-up5k",
-    "report": "--algorithm lms clms --taps 32 128",
-}
-_OWN_DEFAULTS = {"design": ("algorithm", "taps", "lanes"), "report": ("algorithm",)}
-"""Left out, these are searched or swept."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +35,8 @@ class Option:
     auto: bool = False
     sweeps: bool = False
     """Whether ``report`` takes a list of values."""
+    repeats: bool = False
+    """Whether it may be given several times. Its value is then a list."""
 
     def read(self, value: Any) -> Any:
         """Return one value, typed or stored, as this option's own type, or refuse it."""
@@ -95,7 +82,10 @@ FILTER = (
     Option("data_width", int, "BITS", "bits of a sample; default 16", sweeps=True),
     Option("weight_width", int, "BITS", "bits of a stored weight", sweeps=True),
     Option("coefficient_width", int, "BITS", "bits of the part of a weight that filters", sweeps=True),
+    Option("weight_range", int, "R", "weights span -R to R; a power of two; default 4"),
     Option("step", float, "MU", "step size, as in w += step e x; also as 1/128 or 2^-7"),
+    Option("variable_step", bool, "", "the core sets its own step, and survives double talk"),
+    Option("step_window", int, "N", "samples in the variable step's 32 ms block; follows the sample rate"),
     Option("threshold", float, "T", "clipping level, in full-scale units"),
     Option("forgetting", float, "LAMBDA", "forgetting factor of rls and crls"),
     Option("gain", float, "GAMMA", "gain of crls"),
@@ -109,37 +99,76 @@ FILTER = (
     Option("leakage", float, "SHARE", "decay of the weights each sample"),
     Option("dc_block", bool, "", "high-pass both inputs"),
     Option("x_delay", int, "N", "bulk delay on x, in samples"),
+    Option("d_delay", int, "N", "bulk delay on d, for a d that comes before its cause"),
+    Option("complex", bool, "", "I/Q data; complex files imply it"),
+    Option("references", int, "R", "reference signals, each with --taps weights; repeating --x implies it",
+           limits=(1, 8)),
+    Option("block", int, "P", "samples in a beat, all filtered with the same weights; default 1"),
+    Option("constellation", str, "NAME", "make an equaliser, which adapts on its own decisions",
+           choices=("pam2", "pam4", "qpsk", "16qam", "64qam")),
+    Option("level", float, "A", "the constellation's outermost point on each axis; default 0.5"),
+    Option("decimation", int, "K", "samples of x for each of d; default 1", limits=(1, 4)),
+    Option("initial_tap", int, "N", "the weight that is 1 after reset, for a blind start"),
 )
 GROUPS = {
     "filter (what is left out gets a safe value, which is printed)": FILTER,
     "signals": (
-        Option("x", str, "FILE", "the reference: WAV, CSV or NPY; FILE:2 or FILE:name picks a column",
-               _READING),
+        Option("x", str, "FILE", "the reference: audio, a table, NPY, NPZ, MAT, SigMF or raw samples; FILE:2 "
+               "or FILE:name picks a column, FILE:1+2 an I/Q pair; repeat it for several references",
+               _READING, repeats=True),
         Option("d", str, "FILE", "the desired signal, likewise", _READING),
-        Option("scale", float, "VALUE", "full scale in CSV and NPY data", _READING, (1e-100, 1e100)),
+        Option("scale", float, "VALUE", "full scale in tables and arrays", _READING, (1e-100, 1e100)),
         Option("scenario", str, "NAME", "built-in signals in place of files: white (the default), ar, arma, "
-               "sparse or drift"),
+               "sparse, drift, call or multipath"),
         Option("samples", int, "N", "length of the scenario", _RUNNING, (1, 10_000_000)),
         Option("seed", int, "N", "seed of the scenario; default 0", _RUNNING, (0, 2**32 - 1)),
+        Option("train", int, "N", "an equaliser's first N symbols are known to it", _RUNNING,
+               (0, MAX_SAMPLES)),
+        Option("blind", int, "N", "an equaliser adapts its first N symbols to a constant modulus", _RUNNING,
+               (0, MAX_SAMPLES)),
         Option("input_rms", float, "RMS", "level of a white input", ("predict",), (1e-12, 1e6)),
         Option("noise_rms", float, "RMS", "level of the noise in d", ("predict",), (0, 1e6)),
         Option("drift_rms", float, "RMS", "random walk of the plant, per tap and sample", ("predict",),
                (0, 1e6)),
     ),
+    "files (needed only where a file is ambiguous)": (
+        Option("delimiter", str, "NAME", "what separates the cells of a table", _READING,
+               choices=tuple(DELIMITERS)),
+        Option("decimal", str, "NAME", "the decimal mark of a table", _READING, choices=tuple(DECIMAL_MARKS)),
+        Option("header_lines", int, "N", "lines of a table above its first sample", _READING, (0, 100_000)),
+        Option("radix", str, "NAME", "the base of the codes in a table or dump", _READING,
+               choices=tuple(RADIXES)),
+        Option("code_width", int, "BITS", "read whole numbers as two's complement codes of this width",
+               _READING, (2, 53)),
+        Option("raw", str, "TYPE", "the sample type of a file with no header", _READING,
+               choices=tuple(RAW_TYPES)),
+        Option("raw_channels", int, "N", "channels interleaved in a raw file", _READING, (1, 1024)),
+    ),
     "goal": (
         Option("erle", float, "DB", "the cancellation to reach", ("design",), (0, 200)),
+        Option("evm", float, "DB", "an equaliser's error vector magnitude, such as -20", ("design",),
+               (-200, 0)),
+        Option("conditions", str, "KIND", "what the core must survive; default call for audio files, and "
+               "recorded for others", ("design",), choices=("call", "recorded")),
+        Option("tail", float, "MS", "cover every lag from 0 to this many milliseconds", ("design",),
+               (1e-9, 1e9)),
         Option("convergence_time", float, "SECONDS", "the time in which to reach it", ("design",),
                (1e-9, 1e9)),
     ),
     "hardware": (
         Option("lanes", int, "K", "taps handled in one clock; default 1", _WRITING, (1, 16384), sweeps=True),
-        Option("sample_rate", float, "HZ", "use the fewest lanes that keep up; a WAV file supplies it",
-               _RUNNING, (1e-3, 1e10)),
+        Option("channels", int, "N", "independent filters that share one datapath; default 1", _WRITING,
+               (1, 1024)),
+        Option("sample_rate", float, "HZ", "of each channel: use the fewest lanes that keep up; an audio "
+               "file supplies it", _RUNNING, (1e-3, 1e10)),
+        Option("clock", float, "MHZ", "your clock; it sets the lanes, the constraints and the goal of place "
+               "and route", _RUNNING, (1e-3, 2000)),
         Option("target", str, "CHIP", f"default {DEFAULT_TARGET}", _WRITING, choices=tuple(TARGETS),
                sweeps=True),
         Option("name", str, "NAME", f"the module's name and the files' stem; default {DEFAULT_NAME}",
                ("build", "design")),
         Option("control", str, "PORT", "add a register port", _RUNNING, choices=("axi-lite", "none")),
+        Option("tlast", bool, "", "carry s_axis_tlast to m_axis_tlast, for a DMA", _RUNNING),
         Option("board", str, "BOARD", "also make a self-test bitstream: icebreaker, ulx3s-85f, ...",
                ("build",)),
         Option("place_seed", int, "N", "seed of the placer; default 1", ("build",), (1, 2**31 - 1)),
@@ -159,83 +188,3 @@ GROUPS = {
 # fmt: on
 
 OPTIONS = {option.name: option for group in GROUPS.values() for option in group}
-FILTER_NAMES = tuple(option.name for option in FILTER)
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise RequestError(f"{message}; see `{self.prog} --help`")
-
-
-def parse(arguments: Sequence[str]) -> tuple[str, str | None, dict[str, Any]]:
-    """Return the command, the path of its SPEC.toml if there is one, and the options that were typed."""
-    namespace, strays = _parser().parse_known_args(arguments)
-    typed = vars(namespace)
-    command, spec_path = typed.pop("command"), typed.pop("spec", None)
-    if strays:
-        raise RequestError(unknown_option(strays[0].split("=")[0], command))
-    for name, text in typed.items():
-        if isinstance(text, list):
-            words = " ".join(text).replace(",", " ").split() or [""]
-            typed[name] = [OPTIONS[name].read(word) for word in words]
-        elif isinstance(text, str):
-            typed[name] = OPTIONS[name].read(text)
-    return command, spec_path, typed
-
-
-def unknown_option(word: str, command: str) -> str:
-    if not word.startswith("-"):
-        return f"unexpected argument {word!r}: only SPEC.toml stands alone; recordings follow --x and --d"
-    for option in OPTIONS.values():
-        if flag(option.name) == word:
-            return f"{word} does not apply to {command}; it is for {', '.join(option.commands)}"
-    return f"unknown option {word}{suggestion(word, [flag(name) for name in OPTIONS])}"
-
-
-def suggestion(word: str, known: Sequence[str]) -> str:
-    import difflib
-
-    return "".join(f"; did you mean {match}?" for match in difflib.get_close_matches(word, known, 1, 0.7))
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(
-        prog="python -m synth",
-        description="Adaptive FIR filters for FPGAs: from two recordings and a chip to a verified core.",
-        epilog="Exit status: 0 done; 1 a check failed or the design does not fit; 2 the request is wrong.",
-    )
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for command, summary in COMMANDS.items():
-        subparser = commands.add_parser(
-            command,
-            help=summary,
-            description=summary[0].upper() + summary[1:] + ".",
-            epilog=f"Example: python -m synth {command} {_EXAMPLES[command]}",
-            usage=f"python -m synth {command} [SPEC.toml] [options]",
-            argument_default=argparse.SUPPRESS,
-            allow_abbrev=False,
-        )
-        subparser.add_argument(
-            "spec", nargs="?", metavar="SPEC.toml", help="stored options; those typed here override them"
-        )
-        for title, options in GROUPS.items():
-            group = subparser.add_argument_group(title)
-            for option in options:
-                if command in option.commands:
-                    _declare(group, option, command)
-    return parser
-
-
-def _declare(group: Any, option: Option, command: str) -> None:
-    text = f"{', '.join(option.choices)}; {option.help}" if option.choices else option.help
-    if option.name in _OWN_DEFAULTS.get(command, ()):
-        text = re.sub(
-            r"default \w+", "left out, it is " + ("swept" if command == "report" else "searched"), text
-        )
-    if option.kind is bool:
-        group.add_argument(flag(option.name), action=argparse.BooleanOptionalAction, help=text)
-    elif command == "report" and option.sweeps:
-        flags = [flag(option.name), *([flag(option.name) + "s"] if option.choices else [])]
-        group.add_argument(*flags, nargs="+", action="extend", metavar=option.metavar, help=text)
-    else:
-        group.add_argument(flag(option.name), metavar=option.metavar, help=text)

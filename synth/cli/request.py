@@ -13,12 +13,12 @@ import numpy as np
 import golden
 from golden.scenarios import DEFAULT_SCENARIO, SCENARIOS, WHITE, Scenario
 from golden.spec import RequestError, Spec, flag
-from synth.cli import options, specfile
-from synth.cli.options import AUTO, DEFAULT_NAME, DEFAULT_TARGET, FILTER_NAMES
+from synth.cli import parser, specfile
 from synth.errors import CheckError
 from synth.flow.targets import Target, target_named
 from synth.recordings import signals
 from synth.recordings.signals import Recording
+from synth.request.options import AUTO, DEFAULT_NAME, DEFAULT_TARGET, FILTER_NAMES
 from synth.support.progress import step
 
 if TYPE_CHECKING:
@@ -48,8 +48,6 @@ class Request:
         chosen: Collection[str] = (),
         typed: Collection[str] | None = None,
     ) -> None:
-        if unknown := [name for name in given if name not in options.OPTIONS]:
-            raise RequestError(options.unknown_option(flag(unknown[0]), command))
         self.given = {name: value for name, value in given.items() if value is not None}
         self.command = command
         self.source = source
@@ -61,13 +59,18 @@ class Request:
     @classmethod
     def parse(cls, arguments: Sequence[str]) -> "Request":
         """Return the request of a command line, such as ``["build", "spec.toml", "--lanes", "4"]``."""
-        return cls.merge(*options.parse(arguments))
+        line = parser.parse(arguments)
+        return cls.merge(line.command, line.spec_path and str(line.spec_path), dict(line.typed))
 
     @classmethod
     def merge(cls, command: str, spec_path: str | None, typed: dict[str, Any]) -> "Request":
+        if "x" in typed:
+            typed["x"] = typed["x"][0]
         if spec_path is None:
             return cls(typed, command)
         stored, chosen = specfile.load(Path(spec_path), command)
+        if "x" in stored:
+            stored["x"] = stored["x"][0]
         given, chosen = specfile.override(stored, chosen, typed)
         for role in "xd":
             if role in given and role not in typed and not signals.split_source(given[role])[0].exists():

@@ -1,5 +1,6 @@
 """SPEC.toml: reading it, writing it, and laying typed options over it."""
 
+import dataclasses
 import os
 import tomllib
 from collections.abc import Collection
@@ -10,32 +11,55 @@ import tomli_w
 
 from golden.catalogue import CATALOGUE
 from golden.spec import RequestError, Spec
-from synth.cli.options import AUTO, FILTER_NAMES, OPTIONS, suggestion
+from synth.cli.options import OPTIONS, Option
+from synth.cli.parser import suggestion
+from synth.recordings.signals import Recording
+from synth.request.loading import scenario_name
+from synth.request.options import AUTO, FILE_NAMES, FILTER_NAMES, PIPELINE_NAMES, WIDTH_NAMES, Options
+from synth.request.tuning import chosen_names
 from synth.support.progress import note
 
 FORMAT = 1
 MAX_BYTES = 1 << 20
 
 _PATHS = ("x", "d", "out")
-_WIDTHS = {"weight_width", "coefficient_width"}
-_PIPELINE = ("delay", "lookahead")
+_WIDTHS = set(WIDTH_NAMES)
 
-_RETUNING = {"algorithm", "taps", "threshold", "forgetting", "gain", "order", "updates", "stride", *_PIPELINE}
+_RETUNING = {
+    *("algorithm", "taps", "threshold", "forgetting", "gain", "order", "updates", "stride", "variable_step"),
+    *("complex", "references", "block", "constellation", "level", "decimation", *PIPELINE_NAMES),
+}
 """A change to one of these can make a chosen step unstable."""
 
 _DISPLACES = {
     "x": ("scenario", "samples", "seed", "input_rms", "runs"),
     "d": ("scenario", "samples", "seed", "runs"),
-    "scenario": ("x", "d", "scale", "input_rms"),
-    "input_rms": ("x", "d", "scale", "scenario"),
+    "scenario": ("x", "d", "input_rms", *FILE_NAMES),
+    "input_rms": ("x", "d", "scenario", *FILE_NAMES),
     "lanes": ("sample_rate",),
     "sample_rate": ("lanes",),
+    "train": ("blind",),
+    "blind": ("train",),
     "delay": ("lookahead",),
     "lookahead": ("delay",),
     "board": ("target",),
     "target": ("board",),
 }
 """The stored options that a typed one is an alternative to."""
+
+
+def spec_text(options: Options, spec: Spec, recording: Recording, lanes: int) -> str:
+    """Return the SPEC.toml that repeats this build from inside ``options.out``."""
+    signals, hardware = options.signals, options.hardware
+    values = {**vars(signals), **dataclasses.asdict(options.reading), **vars(hardware)}
+    repeated = {name: value for name, value in values.items() if name in options.given}
+    if "control" in repeated:
+        repeated["control"] = "axi-lite" if hardware.control else "none"
+    if recording.scale != 1:
+        repeated["scale"] = recording.scale
+    settled = {"lanes": lanes, "target": hardware.target.name, "name": hardware.name}
+    others = repeated | settled | {"scenario": scenario_name(signals)}
+    return dumps(spec, chosen=chosen_names(options, spec), folder=options.out, **others)
 
 
 def dumps(spec: Spec, *, chosen: Collection[str] = (), folder: Path | None = None, **others: Any) -> str:
@@ -46,9 +70,8 @@ def dumps(spec: Spec, *, chosen: Collection[str] = (), folder: Path | None = Non
     """
     values = spec.options() | {name: others[name] for name in OPTIONS if others.get(name) is not None}
     for name in values.keys() & _PATHS:
-        values[name] = str(values[name])
-        if folder is not None and not os.path.isabs(values[name]):
-            values[name] = Path(os.path.relpath(os.path.realpath(values[name]), folder.resolve())).as_posix()
+        paths = [_seen_from(folder, str(path)) for path in _as_list(values[name])]
+        values[name] = paths[0] if len(paths) == 1 else paths
     text = "# The filter is given in full, so its bits are the same on any target and with any lanes.\n"
     text += tomli_w.dumps({"format": FORMAT, **values})
     if defaults := [f"{name} = {value!r}" for name, value in values.items() if name in chosen]:
@@ -81,14 +104,11 @@ def load(path: Path, command: str) -> tuple[dict[str, Any], set[str]]:
             raise RequestError(f"{path}: {key} and {name} are the same option")
         option = OPTIONS[name]
         try:
-            if command == "report" and option.sweeps:
-                value = [option.read(each) for each in (value if value and type(value) is list else [value])]
-            else:
-                value = option.read(value)
+            value = _stored_value(option, value, command, path.parent)
         except RequestError as error:
             raise RequestError(f"{path}, key {key}: {error}") from None
         if command in option.commands:
-            stored[name] = str(path.parent / os.path.expanduser(value)) if name in _PATHS else value
+            stored[name] = value
     chosen = {name for name, value in defaults.items() if stored.get(name) in (value, [value])}
     if (defaults.keys() - _WIDTHS - chosen) & stored.keys():
         # The tuning was edited, so the widths that followed from it are chosen again.
@@ -106,7 +126,7 @@ def override(
 
     outdated = chosen if changed & _RETUNING else chosen & _WIDTHS if changed & set(FILTER_NAMES) else set()
     for name in outdated & kept.keys():
-        if name in _PIPELINE:
+        if name in PIPELINE_NAMES:
             kept[name] = AUTO
         else:
             del kept[name]
@@ -115,6 +135,28 @@ def override(
     if "taps" in changed and "lanes" in kept and isinstance(typed["taps"], int):
         kept["lanes"] = min(kept["lanes"], typed["taps"])
     return kept | typed, (chosen & kept.keys()) - outdated - typed.keys()
+
+
+def _stored_value(option: Option, value: Any, command: str, folder: Path) -> Any:
+    def one(item: Any) -> Any:
+        item = option.read(item)
+        return str(folder / os.path.expanduser(item)) if option.name in _PATHS else item
+
+    takes_list = option.repeats or (command == "report" and option.sweeps)
+    return [one(item) for item in _as_list(value)] if takes_list else one(value)
+
+
+def _as_list(value: Any) -> list[Any]:
+    return list(value) if value and isinstance(value, list | tuple) else [value]
+
+
+def _seen_from(folder: Path | None, path: str) -> str:
+    if folder is None or os.path.isabs(path):
+        return path
+    try:
+        return Path(os.path.relpath(os.path.realpath(path), folder.resolve())).as_posix()
+    except ValueError:  # On Windows, no relative path leads to another drive.
+        return os.path.realpath(path)
 
 
 def _drop_inapplicable(stored: dict[str, Any], algorithm: str) -> None:

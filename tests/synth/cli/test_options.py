@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from synth.cli import options
+from synth.cli.merge import read_command_line
 
 
 @pytest.mark.parametrize(
@@ -20,6 +21,10 @@ from synth.cli import options
         ("simulate --x a --d b --scenario ar", "cannot be given with --x"),
         ("simulate --scenario pink", "choose from white"),
         ("simulate --scale 2", "for the files"),
+        ("simulate --radix hex", "--radix is for the files"),
+        ("simulate --taps 4 --taps 8", "--taps is given 2 times"),
+        ("simulate --x a --d b --d c", "--d is given 2 times"),
+        ("simulate --dc-block --no-dc-block", "--dc-block is given 2 times"),
         ("simulate --step 0", "--step must be a number from"),
         ("simulate --step 1/0", "--step must be a number"),
         ("simulate --step inf", "--step must be a number"),
@@ -62,7 +67,7 @@ def test_a_wrong_request_gets_one_message_and_writes_nothing(command, line, mess
 
 @pytest.mark.parametrize("text", ["0.0078125", "7.8125e-3", "1/128", "2^-7", "2**-7"])
 def test_a_step_as_engineers_write_it(text):
-    assert options.parse(["simulate", "--step", text])[2] == {"step": 2.0**-7}
+    assert read_command_line(["simulate", "--step", text]).filter.step == 2.0**-7
 
 
 @pytest.mark.parametrize("name", options.COMMANDS)
