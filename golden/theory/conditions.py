@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -26,8 +27,9 @@ class Conditions:
     record: np.ndarray | None = None
 
 
-def decibels(power: Values) -> Values:
-    with np.errstate(divide="ignore"):
+def decibels(power: Any) -> Any:
+    """Return ``10 log10(power)`` of a number or an array. Zero gives minus infinity, with no warning."""
+    with np.errstate(all="ignore"):
         return 10 * np.log10(power)
 
 

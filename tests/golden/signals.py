@@ -56,3 +56,31 @@ def hostile_mix(taps, passage, recovery, rounds, seed=0):
             x = on_grid(np.concatenate([past, hostile, rng.normal(0, 0.1, recovery)]))
             past = x[-taps:]
             yield name, x[taps:], on_grid(echo(x, random_plant(rng, taps), rng))[taps:]
+
+
+def coloured(rng, samples, pole, rms):
+    return signal.lfilter([rms * np.sqrt(1 - pole**2)], [1, -pole], rng.standard_normal(samples))
+
+
+def heartbeat(rng, samples, sample_rate=1000):
+    """An ECG lead of irregular pulse, with its peaks near 0.5."""
+    seconds = np.arange(samples) / sample_rate
+    beats = np.cumsum(rng.normal(0.8, 0.04, int(seconds[-1] / 0.7) + 1))
+    since = seconds[:, None] - beats
+    waves = {
+        -0.16: (0.06, 0.03),
+        -0.025: (-0.07, 0.008),
+        0: (0.5, 0.012),
+        0.03: (-0.12, 0.01),
+        0.25: (0.12, 0.06),
+    }
+    lead = sum(
+        size * np.exp(-(((since - at) / width) ** 2)).sum(axis=1) for at, (size, width) in waves.items()
+    )
+    return lead - lead.mean()
+
+
+def under_hum(wanted, sample_rate, amplitude=0.1):
+    """``x`` and ``d``: mains hum, and the wanted signal under the same hum at another phase."""
+    phase = 2 * np.pi * 50 * np.arange(len(wanted)) / sample_rate
+    return amplitude * np.sin(phase), wanted + amplitude * np.sin(phase + 1)
