@@ -14,6 +14,8 @@ from synth.flow.targets import Target, target_named
 from synth.recordings.options import ReadOptions
 
 if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
     from synth.recordings.signals import Recording
 
 AUTO: Final = "auto"
@@ -197,9 +199,7 @@ class Options:
         return self.hardware.sample_rate or recording.sample_rate
 
 
-Record = TypeVar(
-    "Record", FilterOptions, SignalOptions, ReadOptions, GoalOptions, HardwareOptions, RunOptions
-)
+Record = TypeVar("Record", bound="DataclassInstance")
 
 
 def _record(kind: type[Record], values: Mapping[str, Any]) -> Record:
