@@ -19,6 +19,7 @@ from rtl.context import Context
 from rtl.schedule.pipeline import DRAFT_PERIOD, Pipeline
 from rtl.schedule.timed import Timed
 from rtl.shell.control import RegisterPort
+from rtl.shell.layout import BeatLayout
 from rtl.shell.ports import half_width, members
 from rtl.shell.streams import QUEUE_CLOCKS, build_streams
 
@@ -71,6 +72,7 @@ class Core(wiring.Component):
         if dsp not in FAMILIES:
             raise RequestError(f"unknown DSP family {dsp!r}; choose from {', '.join(FAMILIES)}")
         self.spec, self.lanes, self.control, self.dsp = spec, int(lanes), control, dsp
+        self.channels, self.tlast, self.startup_cycles, self.layout = 1, False, 0, BeatLayout(spec)
         self.flush_samples = spec.lag + (spec.order or 0) + 1
         super().__init__(members(spec, control))
         self._port = RegisterPort(self._formats) if control else None

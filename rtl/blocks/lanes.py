@@ -30,7 +30,7 @@ class WeightStore:
     formats: Formats
     lanes: int
 
-    def decode(self, rows: Sequence[int]) -> list[int]:
+    def decode(self, rows: Sequence[int], channel: int = 0) -> list[int]:
         """Return the codes of the weights, given the stored words."""
         weight = self.formats.weight
         fields = (row >> lane * weight.width for row in rows for lane in range(self.lanes))
