@@ -14,7 +14,7 @@ from rtl import Core
 from synth.board.boards import BOARDS, Board
 from synth.board.experiment import plan
 from synth.board.selftest import SelfTest
-from synth.cosim.cxxrtl import compiler
+from synth.cosim.compiler import find_compiler
 from synth.errors import CheckError
 from synth.flow.implementation import TIMEOUT, count_resources, fmax_mhz, place_and_route
 from synth.flow.targets import TARGETS, check_fit
@@ -48,7 +48,7 @@ def build_bitstream(
     with step(f"Simulating the self-test for {board}"):
         experiment = plan(core)
         selftest = SelfTest(core, name, experiment)
-        if not (simulated := compiler() is not None):
+        if not (simulated := find_compiler() is not None):
             warn("the self-test was not simulated, because there is no C++ compiler")
         elif not selftest.passes():
             raise CheckError("the self-test fails in simulation: its checksum is not the golden model's")

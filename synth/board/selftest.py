@@ -8,7 +8,7 @@ from rtl import Core
 from rtl.shell.ports import half_width
 from synth.board.experiment import Experiment
 from synth.board.tester import Tester
-from synth.cosim.cxxrtl import compile_library
+from synth.cosim.compiler import load_library
 from synth.export.files import ports
 from synth.export.templates import render
 from synth.hdl.hdl import export_hdl
@@ -40,10 +40,10 @@ class SelfTest:
     def passes(self) -> bool:
         """Simulate ``verilog``, with the multipliers' twins, and return whether only ``passed`` goes high."""
         script = (
-            f"read_verilog selftest.v; hierarchy -top {self.top}; proc; flatten; rename -top selftest; "
-            "write_cxxrtl -g0 selftest.cc"
+            f"read_verilog selftest.v; hierarchy -top {self.top}; proc; flatten; rename -top top; "
+            "write_cxxrtl -g0 design.cc"
         )
         driver = resources.files(__package__).joinpath("driver.cc").read_text()
         files = {"selftest.v": f"`undef YOSYS\n{self.verilog}", "driver.cc": driver}
-        library = ctypes.CDLL(str(compile_library(script, files)))
+        library = load_library(script, files)
         return bool(library.verdict(ctypes.c_longlong(self.clocks)) == _PASSED_ALONE)

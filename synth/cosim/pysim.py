@@ -3,55 +3,60 @@
 from amaranth.sim import Simulator, SimulatorContext
 
 from rtl import Core
-from synth.cosim.bench import Bench, Exchange
+from rtl.shell.layout import as_integers
+from synth.cosim.transactor import Command, Commands, Observation, Transactor
 
 
 class AmaranthSimulator:
     """One core from power-up, interpreted."""
 
     def __init__(self, core: Core) -> None:
-        self._bench = Bench(core)
-        self._exchange: Exchange | None = None
-        self._outcome = (0, 0)
+        self._transactor = Transactor(core)
+        self._pending: tuple[Commands, Observation] | None = None
         self._rows: list[int] = []
-        self._simulator = Simulator(self._bench)
+        self._simulator = Simulator(self._transactor)
         self._simulator.add_testbench(self._serve)
 
-    def run(self, exchange: Exchange) -> tuple[int, int]:
-        self._exchange = exchange
-        while self._exchange is not None:
+    def run(self, commands: Commands) -> Observation:
+        seen = Observation.blank(commands, len(self._transactor.result))
+        self._pending = commands, seen
+        while self._pending is not None:
             self._simulator.advance()
-        return self._outcome
+        return seen
 
     def weight_rows(self) -> list[int]:
         return self._rows
 
     async def _serve(self, ctx: SimulatorContext) -> None:
-        memories = self._bench.core.weight_store.memories.values()
-        words = [memory[row] for memory in memories for row in range(memory.depth)]
-        words = words or [self._bench.weight_register]
+        memories = self._transactor.core.weight_store.memories.values()
+        rows = [memory[row] for memory in memories for row in range(memory.depth)]
+        rows = rows or [self._transactor.weight_register]
         while True:
-            if self._exchange is not None:
-                self._outcome = self._clock(ctx, self._exchange)
-                self._rows = [ctx.get(word.as_unsigned()) for word in words]
-                self._exchange = None
+            if self._pending is not None:
+                self._clock(ctx, *self._pending)
+                self._rows = [ctx.get(row.as_unsigned()) for row in rows]
+                self._pending = None
             await ctx.delay(1e-6)
 
-    def _clock(self, ctx: SimulatorContext, exchange: Exchange) -> tuple[int, int]:
-        bench, count, wanted = self._bench, len(exchange.commands), len(exchange.holds)
-        commands, gaps, holds = ([*a.tolist(), 0] for a in (exchange.commands, exchange.gaps, exchange.holds))
+    def _clock(self, ctx: SimulatorContext, commands: Commands, seen: Observation) -> None:
+        top, count, wanted = self._transactor, len(commands.kinds), len(commands.holds)
+        # One more of each, to present when the others are spent.
+        kinds, words = [*commands.kinds.tolist(), Command.NONE], [*as_integers(commands.words), 0]
+        gaps, holds = [*commands.gaps.tolist(), 0], [*commands.holds.tolist(), 0]
         taken = given = clock = 0
-        while (taken < count or given < wanted) and not ctx.get(bench.fault):
-            ctx.set(bench.command, commands[taken])
-            ctx.set(bench.gap, gaps[taken])
-            ctx.set(bench.hold, holds[given])
-            ctx.set(bench.domain.clk, 1)
-            ctx.set(bench.domain.clk, 0)
-            if ctx.get(bench.took):
-                exchange.taken_at[taken] = clock
+        while (taken < count or given < wanted) and not ctx.get(top.violation):
+            ctx.set(top.command, kinds[taken])
+            ctx.set(top.word, words[taken])
+            ctx.set(top.gap, gaps[taken])
+            ctx.set(top.hold, holds[given])
+            ctx.set(top.domain.clk, 1)
+            ctx.set(top.domain.clk, 0)
+            if ctx.get(top.took):
+                seen.taken_at[taken] = clock
                 taken += 1
-            if ctx.get(bench.gave) and given < wanted:
-                exchange.results[given], exchange.given_at[given] = ctx.get(bench.result), clock
+            if ctx.get(top.gave) and given < wanted:
+                seen.words[given] = list(ctx.get(top.result).to_bytes(seen.words.shape[1], "little"))
+                seen.saturated[given], seen.given_at[given] = ctx.get(top.saturated), clock
                 given += 1
             clock += 1
-        return ctx.get(bench.fault), given
+        seen.arrived, seen.violation = given, ctx.get(top.violation)

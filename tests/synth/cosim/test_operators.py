@@ -5,7 +5,7 @@ import operator
 import random
 from itertools import product
 
-from synth.cosim.cxxrtl import compile_library
+from synth.cosim.compiler import load_library
 from tests.support import require
 
 WIDTHS = (1, 17, 32, 33, 64, 70)
@@ -39,7 +39,7 @@ def test_slices_and_arithmetic_equal_pythons():
         extern "C" void run(int number, value<128> &a, const value<128> &b) {{
             switch (number) {{ {body} }}
         }} }}"""
-    library, rng = ctypes.CDLL(str(compile_library("", {"driver.cc": driver}))), random.Random(0)
+    library, rng = load_library("", {"driver.cc": driver}), random.Random(0)
     for (number, (code, expected)), _ in product(enumerate(cases), range(30)):
         a, b = rng.getrandbits(128), rng.getrandbits(128)
         words = [ctypes.create_string_buffer(value.to_bytes(16, "little")) for value in (a, b)]

@@ -22,8 +22,11 @@ class Faulty(wiring.Component):
     def __init__(self, fault):
         self._inner, self._fault = Core(SPEC), fault
         super().__init__(self._inner.signature)
-        for name in ("spec", "lanes", "cycles_per_sample", "latency_cycles", "flush_samples", "weight_store"):
-            setattr(self, name, getattr(self._inner, name))
+
+    def __getattr__(self, name):
+        if name.startswith("_") or name in self._inner.signature.members:
+            raise AttributeError(name)
+        return getattr(self._inner, name)
 
     def elaborate(self, platform):
         m = Module()
@@ -82,7 +85,7 @@ def test_both_simulators_give_the_models_bits_and_the_stated_timing(echo, lanes)
     core, (x, d) = Core(SPEC, lanes), (signal[:60] for signal in echo)
     model = golden.Filter(SPEC)
     e, y = model.process(x, d)
-    for simulator in ("cxxrtl", "amaranth"):
+    for simulator in ("cxxrtl", "cxxrtl-stock", "amaranth"):
         result = cosim.run(core, x, d, simulator=simulator)
         assert_array_equal([result.e, result.y], [e, y])
         assert_array_equal(result.weight_codes, model.weight_codes)
@@ -90,8 +93,17 @@ def test_both_simulators_give_the_models_bits_and_the_stated_timing(echo, lanes)
             core.cycles_per_sample,
             core.latency_cycles,
         )
-        rough = cosim.verify(core, x, 40 * d, stall=0.5, resets=[0, 30], simulator=simulator)
+        rough = cosim.verify(
+            core,
+            x,
+            np.sign(x) * (-1) ** (np.arange(60) // 20),
+            stall=0.5,
+            resets=[0, 30],
+            simulator=simulator,
+        )
+        assert (rough.compared_outputs, rough.compared_weights) == (60, SPEC.taps)
         assert (rough.mismatches, rough.saturated, rough.simulator) == (0, True, simulator)
+        assert (result.compared_outputs, result.compared_weights, result.mismatches) == (0, 0, None)
 
 
 def test_weights_that_lie_in_several_memories_are_read_in_order(echo):
@@ -99,7 +111,7 @@ def test_weights_that_lie_in_several_memories_are_read_in_order(echo):
     core = Core(golden.tune(algorithm="nlms", taps=2500))
     assert len(core.weight_store.memories) > 1
     result = cosim.verify(core, echo[0][:2600], echo[1][:2600])
-    assert result.mismatches == 0 and np.count_nonzero(result.weight_codes[-100:]) > 90
+    assert result.compared_weights == 2500 and np.count_nonzero(result.weight_codes[-100:]) > 90
 
 
 def test_without_a_compiler_a_shorter_run_says_so(echo, monkeypatch, capsys):
@@ -116,7 +128,11 @@ def test_without_a_compiler_a_shorter_run_says_so(echo, monkeypatch, capsys):
         ([0.1], {}),
         ([0.1, np.nan], {}),
         ([1000, -2000], {}),
+        ([0.1j, 0], {}),
         ([0, 0], {"stall": 2}),
+        ([0, 0], {"freeze": [0, 1, 0]}),
+        ([0, 0], {"channel": [0, 1]}),
+        ([0, 0], {"train": True}),
         ([0, 0], {"resets": [3]}),
         ([0, 0], {"simulator": "spice"}),
     ],
