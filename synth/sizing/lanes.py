@@ -36,6 +36,12 @@ class Hardware:
         """The clock to plan for, until place and route has measured one."""
         return self.clock_mhz or self.target.clock_mhz
 
+    @property
+    def hopeful_mhz(self) -> float:
+        """The fastest clock worth trying: above the usual one only where place and route will tell."""
+        is_guess = self.target.timed and not self.clock_mhz
+        return self.assumed_mhz * (_FASTEST_OVER_USUAL if is_guess else 1)
+
     def core(self, spec: Spec, lanes: int) -> rtl.Core:
         return rtl.Core(spec, lanes, control=self.control, dsp=self.target.dsp)
 
@@ -69,12 +75,9 @@ def choose_lanes(
     """
     if hardware.lanes or not hardware.sample_rate:
         return hardware.core(spec, hardware.lanes or 1)
-    clock_mhz = at_mhz or hardware.assumed_mhz
-    choice = _fewest_lanes(spec, hardware, clock_mhz, faster_than)
-    is_guess = hardware.target.timed and not (at_mhz or hardware.clock_mhz)
-    if isinstance(choice, TooSlow) and is_guess:
-        # This core may be one of the fast ones, and place and route will tell.
-        return _fewest_lanes(spec, hardware, _FASTEST_OVER_USUAL * clock_mhz, faster_than)
+    choice = _fewest_lanes(spec, hardware, at_mhz or hardware.assumed_mhz, faster_than)
+    if isinstance(choice, TooSlow) and not at_mhz and hardware.hopeful_mhz > hardware.assumed_mhz:
+        return _fewest_lanes(spec, hardware, hardware.hopeful_mhz, faster_than)
     return choice
 
 
