@@ -1,5 +1,5 @@
 # amaranth: UnusedElaboratable=no
-"""From a Spec to a board's bitstream, through the Verilog export and the same flow as every report."""
+"""From a core to a board's bitstream, through the Verilog export and the same flow as every report."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 from amaranth import ClockSignal, Elaboratable, Instance, Module, ResetSignal
 from amaranth.lib import io
 
-from golden.spec import Spec
 from rtl import Core
 from synth.board.boards import BOARDS, Board
 from synth.board.experiment import plan
 from synth.board.selftest import SelfTest
 from synth.cosim.compiler import find_compiler
 from synth.errors import CheckError
+from synth.export.board_report import BoardReport
 from synth.flow.implementation import TIMEOUT, count_resources, fmax_mhz, place_and_route
 from synth.flow.targets import TARGETS, check_fit
 from synth.flow.tools import run_tool
@@ -30,22 +30,20 @@ class _Packing(NamedTuple):
 
 
 _PACKING = {
-    "nextpnr-ice40": _Packing("pcf", "--asc", ("icepack",), "bin"),
-    "nextpnr-ecp5": _Packing("lpf", "--textcfg", ("ecppack", "--compress"), "bit"),
+    "ice40": _Packing("pcf", "--asc", ("icepack",), "bin"),
+    "ecp5": _Packing("lpf", "--textcfg", ("ecppack", "--compress"), "bit"),
 }
 
 
-def build_bitstream(
-    spec: Spec, lanes: int, name: str, board: str, *, control: bool = False, timeout: float = TIMEOUT
-) -> tuple[dict[str, str | bytes], dict[str, Any]]:
-    """Return the self-test's bitstream and sources by file name, and the facts about it for the report.
+def build_selftest(
+    core: Core, name: str, board_name: str, *, timeout: float = TIMEOUT
+) -> tuple[dict[str, str | bytes], BoardReport]:
+    """Return the self-test's bitstream and sources by file name, and the facts about it.
 
     Raises CheckError if the self-test fails in simulation, does not fit, or misses the board's clock.
     """
-    chosen = BOARDS[board]
-    target = TARGETS[chosen.target]
-    core = Core(spec, lanes, control, target.dsp)
-    with step(f"Simulating the self-test for {board}"):
+    board, top = BOARDS[board_name], f"{name}_board"
+    with step(f"Simulating the self-test for {board_name}"):
         experiment = plan(core)
         selftest = SelfTest(core, name, experiment)
         if not (simulated := find_compiler() is not None):
@@ -53,37 +51,25 @@ def build_bitstream(
         elif not selftest.passes():
             raise CheckError("the self-test fails in simulation: its checksum is not the golden model's")
 
-    clock_mhz = chosen.platform().default_clk_frequency / 1e6
-    packing, top = _PACKING[target.router], f"{name}_board"
     with TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        used = synthesise_top(folder, top, chosen, selftest, timeout)
-        routing = [*_pin_options(chosen, top), packing.output_option, "routed.txt"]
-        paths = place_and_route(folder, top, target, routing, clock_mhz, timeout)
-        if fmax_mhz(paths) < clock_mhz:
-            raise CheckError(
-                f"the self-test reaches {fmax_mhz(paths):.1f} MHz, short of the {clock_mhz:g} MHz of "
-                f"{board}, on the path {paths[0]}; use fewer --lanes or narrower words"
-            )
-        packer, *options = packing.packer
-        run_tool(packer, [*options, "routed.txt", "bitstream"], cwd=folder, timeout=timeout)
-        bitstream = (folder / "bitstream").read_bytes()
+        resources = synthesise_top(Path(scratch), top, board, selftest, timeout)
+        bitstream, reached_mhz = _route_and_pack(Path(scratch), top, board_name, timeout)
 
-    file = f"{name}_{board}.{packing.suffix}"
-    return {file: bitstream, **selftest.files}, {
-        "board": board,
-        "bitstream": file,
-        "load": f"{chosen.loader} {file}",
-        "leds": chosen.leds,
-        "clock_mhz": clock_mhz,
-        "fmax_mhz": fmax_mhz(paths),
-        "resources": used,
-        "simulated": simulated,
-        "samples": experiment.samples,
-        "erle_db": experiment.erle_db,
-        "checksum": experiment.checksum,
-        "seconds": selftest.clocks / clock_mhz / 1e6,
-    }
+    file = f"{name}_{board_name}.{_packing(board).suffix}"
+    return {file: bitstream, **selftest.files}, BoardReport(
+        board=board_name,
+        bitstream=file,
+        load=f"{board.loader} {file}",
+        leds=board.leds,
+        clock_mhz=board.clock_mhz,
+        fmax_mhz=reached_mhz,
+        resources=dict(resources),
+        simulated=simulated,
+        samples=selftest.samples,
+        erle_db=experiment.erle_db,
+        checksum=experiment.checksum,
+        seconds=selftest.clocks / board.clock_mhz / 1e6,
+    )
 
 
 def synthesise_top(
@@ -92,7 +78,7 @@ def synthesise_top(
     """Write the board's pin constraints and mapped ``netlist.json`` to ``folder``. Return the cell counts."""
     target = TARGETS[board.target]
     board.platform().prepare(_Top(board, selftest.top), name=top, emit_src=False).extract(folder)
-    (folder / "selftest.v").write_text(selftest.verilog)
+    (folder / "selftest.v").write_text(selftest.verilog, encoding="utf-8")
     script = f"read_verilog selftest.v; read_rtlil {top}.il; {target.synthesis} -top {top} -json netlist.json"
     with step("Synthesising the self-test"):
         run_tool("yosys", ["-q", "-p", script], cwd=folder, timeout=timeout)
@@ -104,8 +90,27 @@ def synthesise_top(
     return used
 
 
+def _route_and_pack(folder: Path, top: str, board_name: str, timeout: float) -> tuple[bytes, float]:
+    """Return the bitstream, and the fastest clock at which it works."""
+    board = BOARDS[board_name]
+    routing = [*_pin_options(board, top), _packing(board).output_option, "routed.txt"]
+    paths = place_and_route(folder, top, TARGETS[board.target], routing, board.clock_mhz, timeout)
+    if fmax_mhz(paths) < board.clock_mhz:
+        raise CheckError(
+            f"the self-test reaches {fmax_mhz(paths):.1f} MHz, short of the {board.clock_mhz:g} MHz of "
+            f"{board_name}, on the path {paths[0]}; use fewer --lanes or narrower words"
+        )
+    packer, *options = _packing(board).packer
+    run_tool(packer, [*options, "routed.txt", "bitstream"], cwd=folder, timeout=timeout)
+    return (folder / "bitstream").read_bytes(), fmax_mhz(paths)
+
+
+def _packing(board: Board) -> _Packing:
+    return _PACKING[TARGETS[board.target].fabric]
+
+
 def _pin_options(board: Board, top: str) -> list[str]:
-    pin_format = _PACKING[TARGETS[board.target].router].pin_format
+    pin_format = _packing(board).pin_format
     return [f"--{pin_format}", f"{top}.{pin_format}"]
 
 
@@ -124,3 +129,11 @@ class _Top(Elaboratable):
             self._module, i_clk=ClockSignal(), i_rst=reset, o_passed=passed.o, o_failed=failed.o
         )
         return m
+
+
+def build_bitstream(
+    spec: Any, lanes: int, name: str, board: str, *, control: bool = False, timeout: float = TIMEOUT
+) -> tuple[dict[str, str | bytes], dict[str, Any]]:
+    core = Core(spec, lanes, control, TARGETS[BOARDS[board].target].dsp)
+    files, report = build_selftest(core, name, board, timeout=timeout)
+    return files, vars(report)

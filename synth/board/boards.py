@@ -22,6 +22,10 @@ class Board:
     fail_led: Led = ("led", 1)
     leds: str = "LED 0 lights on a pass, and LED 1 on a failure."
 
+    @property
+    def clock_mhz(self) -> float:
+        return float(self.platform().default_clk_frequency) / 1e6
+
 
 _ULX3S_LOADER = "openFPGALoader -b ulx3s"
 
@@ -34,7 +38,8 @@ BOARDS: dict[str, Board] = {
         ("led_r", 0),
         "The green LED lights on a pass, and the red one on a failure.",
     ),
-    "ice40-hx8k-evn": Board("ice40-hx8k", ICE40HX8KBEVNPlatform, "iceprog"),
+    # -S loads the chip's SRAM, as amaranth-boards does for this board, and leaves its flash alone.
+    "ice40-hx8k-evn": Board("ice40-hx8k", ICE40HX8KBEVNPlatform, "iceprog -S"),
     "ulx3s-25f": Board("ecp5-25k", ULX3S_25F_Platform, _ULX3S_LOADER),
     "ulx3s-45f": Board("ecp5-45k", ULX3S_45F_Platform, _ULX3S_LOADER),
     "ulx3s-85f": Board("ecp5-85k", ULX3S_85F_Platform, _ULX3S_LOADER),

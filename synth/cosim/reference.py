@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 import golden
-from rtl import Core
+from golden.spec import Spec
 from rtl.shell.layout import Codes
-from synth.cosim.stimulus import Stimulus, model_shape
+from synth.cosim.stimulus import Stimulus
 
 
 @dataclass(frozen=True)
@@ -22,14 +22,14 @@ class Response:
 
 
 class Reference:
-    """The models of ``core``'s channels, from power-up.
+    """The models of a core's channels, from power-up.
 
     ``first_saturation`` is the index of the first sample since reset at which any channel clamped.
     """
 
-    def __init__(self, core: Core) -> None:
-        self._spec = core.spec
-        self.models = [golden.Filter(core.spec, engine="fixed") for _ in range(core.channels)]
+    def __init__(self, spec: Spec, channels: int = 1) -> None:
+        self._spec = spec
+        self.models = [golden.Filter(spec, engine="fixed") for _ in range(channels)]
         self.samples = 0
         self.first_saturation: int | None = None
 
@@ -46,7 +46,7 @@ class Reference:
             if call.clear[0]:
                 model.clear()
             earlier_samples, was_saturated = model.samples, model.first_saturation is not None
-            x = call.x.reshape(model_shape(self._spec, call.d))
+            x = call.x_for_model(self._spec)
             modes = {"train": call.train, "blind": call.blind} if self._spec.constellation else {}
             e[indices], y[indices] = model.process_codes(x, call.d, call.freeze, **modes)
             if self._spec.constellation:

@@ -15,7 +15,7 @@ class Scoreboard:
     """Each check raises a CheckError at a difference. ``first`` is the index of a stimulus's first sample."""
 
     def __init__(self, core: Core) -> None:
-        self.reference = Reference(core)
+        self.reference = Reference(core.spec, core.channels)
         self._buses, self._block = Buses(core), core.spec.block
 
     def check_outputs(self, stimulus: Stimulus, seen: Observation, first: int) -> None:

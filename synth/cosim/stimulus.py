@@ -44,8 +44,13 @@ class Stimulus:
     def of(cls, core: Core, x: ArrayLike, d: ArrayLike, **side: ArrayLike | None) -> Self:
         """Check ``x`` and ``d``, shaped as ``golden.Filter`` takes them. A side input left out is 0."""
         x, d = np.asarray(x), np.atleast_1d(d)
-        if x.shape != (shape := model_shape(core.spec, d)):
+        if x.shape != (shape := _model_shape(core.spec, d)):
             raise RequestError(f"with {len(d)} samples of d, x must have the shape {shape}, not {x.shape}")
+        return cls.of_rows(core, x, d, **side)
+
+    @classmethod
+    def of_rows(cls, core: Core, x: NDArray[Any], d: NDArray[Any], **side: ArrayLike | None) -> Self:
+        """As ``of``, for an ``x`` of any shape that has its numbers in the order of the beats."""
         rows = x.reshape(len(d), core.spec.inputs, *d.shape[1:])
         return cls(rows, d, **{name: _side_input(core, name, side.get(name), len(d)) for name in SIDE_PORTS})
 
@@ -54,6 +59,9 @@ class Stimulus:
 
     def __getitem__(self, index: slice | NDArray[np.intp]) -> Self:
         return type(self)(**{name: values[index] for name, values in vars(self).items()})
+
+    def x_for_model(self, spec: Spec) -> NDArray[Any]:
+        return self.x.reshape(_model_shape(spec, self.d))
 
     def encoded(self, sample: Format) -> Self:
         return dataclasses.replace(self, x=sample.encode(self.x), d=sample.encode(self.d))
@@ -78,12 +86,6 @@ class Stimulus:
         return type(self)(filled(self.x), filled(self.d), **side)
 
 
-def model_shape(spec: Spec, d: NDArray[Any]) -> tuple[int, ...]:
-    """Return the shape of the ``x`` that ``golden.Filter`` takes with this ``d``."""
-    references = (spec.references,) if spec.references > 1 else ()
-    return (len(d) * spec.decimation, *references, *d.shape[1:])
-
-
 def code_shape(spec: Spec, samples: int) -> tuple[int, ...]:
     """Return the shape of that many codes of ``d``, ``e`` or ``y``."""
     return (samples, 2) if spec.complex else (samples,)
@@ -102,7 +104,7 @@ def random_stimulus(core: Core, samples: int, random: np.random.Generator) -> St
     """Return codes of any size on any channel, none of them frozen."""
     loudest = 1 << core.spec.data_width - 1
     d = random.integers(-loudest, loudest, code_shape(core.spec, samples))
-    x = random.integers(-loudest, loudest, model_shape(core.spec, d))
+    x = random.integers(-loudest, loudest, _model_shape(core.spec, d))
     return Stimulus.of(core, x, d, channel=random.integers(core.channels, size=samples))
 
 
@@ -111,7 +113,13 @@ def flushing_stimulus(core: Core) -> Stimulus:
     samples = max(core.flush_samples, 1) * core.spec.block
     channel = np.tile(np.arange(core.channels), samples)
     d = np.zeros(code_shape(core.spec, len(channel)), np.int64)
-    return Stimulus.of(core, np.zeros(model_shape(core.spec, d), np.int64), d, freeze=True, channel=channel)
+    return Stimulus.of(core, np.zeros(_model_shape(core.spec, d), np.int64), d, freeze=True, channel=channel)
+
+
+def _model_shape(spec: Spec, d: NDArray[Any]) -> tuple[int, ...]:
+    """Return the shape of the ``x`` that ``golden.Filter`` takes with this ``d``."""
+    references = (spec.references,) if spec.references > 1 else ()
+    return (len(d) * spec.decimation, *references, *d.shape[1:])
 
 
 def _side_input(core: Core, name: str, given: ArrayLike | None, samples: int) -> NDArray[Any]:

@@ -1,5 +1,7 @@
-"""Side inputs that exercise a core: a trunk's order of channels, and frames."""
+"""Side inputs that exercise a core: a trunk's order of channels, frames, and an equaliser's modes."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from golden.spec import RequestError
 from rtl import Core
-from synth.cosim.stimulus import Flags, Stimulus, channel_numbers, model_shape
+from synth.cosim.stimulus import Flags, Stimulus, channel_numbers
 
 _REPEATS = 0.1
 """The share of samples that are on the same channel as the sample before."""
@@ -18,6 +20,7 @@ _STRAYS = 0.01
 
 _SHARE_CLEARED = 0.25
 _MEAN_FRAME = 8
+_MEAN_MODE = 6
 
 
 @dataclass(frozen=True)
@@ -31,9 +34,15 @@ class Traffic:
 
 
 def trunk_traffic(
-    core: Core, x: ArrayLike, d: ArrayLike, *, samples: int | None = None, seed: int = 0
+    core: Core,
+    x: ArrayLike,
+    d: ArrayLike,
+    *,
+    samples: int | None = None,
+    among: Sequence[int] | None = None,
+    seed: int = 0,
 ) -> Traffic:
-    """Return ``samples`` for all of ``core``'s channels together, by default as many as ``d`` has.
+    """Return ``samples`` in all, by default as many as ``d`` has, on all channels or ``among`` some.
 
     Each channel plays ``x`` and ``d`` in a loop from a place of its own, with a gain of its own on ``d``,
     so that no two learn the same weights. The order is random, with repeats. A quarter of the channels
@@ -42,14 +51,15 @@ def trunk_traffic(
     source, random = Stimulus.of(core, x, d), np.random.default_rng(seed)
     if not len(source):
         raise RequestError("x and d hold no samples")
-    channel = _channel_order(core, len(source) if samples is None else samples, random)
+    used = np.arange(core.channels) if among is None else np.array(among)
+    channel = _channel_order(core, used, len(source) if samples is None else samples, random)
     numbers = channel_numbers(core)
     starts = np.arange(numbers) * len(source) // core.channels
     played = source[(starts[channel] + _earlier_on_channel(channel)) % len(source)]
     gains = random.uniform(0.5, 1, numbers) * random.choice([-1, 1], numbers)
     scaled_d = (played.d.T * gains[channel]).T.astype(played.d.dtype)
-    clear = _clears(core, channel, random)
-    return Traffic(played.x.reshape(model_shape(core.spec, scaled_d)), scaled_d, channel, clear)
+    clear = _clears(len(used), len(channel), random)
+    return Traffic(played.x_for_model(core.spec), scaled_d, channel, clear)
 
 
 def frame_ends(samples: int, block: int, seed: int = 0) -> Flags:
@@ -57,9 +67,18 @@ def frame_ends(samples: int, block: int, seed: int = 0) -> Flags:
     return np.random.default_rng(seed).random(samples) < 1 / (_MEAN_FRAME * block)
 
 
-def _channel_order(core: Core, samples: int, random: np.random.Generator) -> NDArray[np.int64]:
+def equaliser_modes(samples: int, seed: int = 0) -> tuple[Flags, Flags]:
+    """Return ``train`` and ``blind``: a third of the run is training, and then each changes at random."""
+    toggles = np.random.default_rng(seed).random((2, samples)) < 1 / _MEAN_MODE
+    train, blind = np.logical_xor.accumulate(toggles, axis=1)
+    return train | (np.arange(samples) < samples // 3), blind
+
+
+def _channel_order(
+    core: Core, used: NDArray[np.int64], samples: int, random: np.random.Generator
+) -> NDArray[np.int64]:
     """Shuffled rounds, so that no channel is left out, with repeats and strays put between."""
-    rounds = np.tile(np.arange(core.channels), (samples // core.channels + 1, 1))
+    rounds = np.tile(used, (samples // len(used) + 1, 1))
     order = random.permuted(rounds, axis=1).ravel()
     order = order.repeat(random.geometric(1 - _REPEATS, len(order)))
     if channel_numbers(core) > core.channels:
@@ -76,10 +95,9 @@ def _earlier_on_channel(channel: NDArray[np.int64]) -> NDArray[np.int64]:
     return earlier
 
 
-def _clears(core: Core, channel: NDArray[np.int64], random: np.random.Generator) -> Flags:
+def _clears(channels: int, samples: int, random: np.random.Generator) -> Flags:
     """They fall in the second quarter of the run: there is something to forget, and time to learn again."""
-    clear = np.zeros(len(channel), bool)
-    if core.channels > 1 and len(channel) >= 4:
-        count = max(round(_SHARE_CLEARED * core.channels), 1)
-        clear[random.integers(len(channel) // 4, len(channel) // 2, count)] = True
+    clear = np.zeros(samples, bool)
+    if channels > 1 and samples >= 4:
+        clear[random.integers(samples // 4, samples // 2, math.ceil(_SHARE_CLEARED * channels))] = True
     return clear

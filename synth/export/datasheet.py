@@ -7,10 +7,9 @@ from typing import Any
 from golden.formats import Formats
 from rtl import Core
 from rtl.cells.dsp import PRIMITIVES
-from rtl.registers import register_map
-from rtl.shell.ports import half_width
 from synth.analysis.measure import describe_erle
-from synth.export.files import ports
+from synth.export.files import registers_of
+from synth.export.ports import ports
 from synth.export.templates import render
 from synth.flow.targets import target_named
 
@@ -19,26 +18,7 @@ _SAMPLES_DRAWN = 2
 
 def datasheet(core: Core, name: str, report: Mapping[str, Any]) -> str:
     """Return the datasheet of ``core``, whose ``report.json`` is ``report``."""
-    spec, half = core.spec, half_width(core.spec)
-
-    def halves(low: str, high: str) -> str:
-        return (
-            f"`{low}` in bits {spec.data_width - 1}:0, `{high}` in bits {half + spec.data_width - 1}:{half}"
-        )
-
-    padded = half > spec.data_width
-    meanings = {
-        "clk": "The one clock; rising edge",
-        "rst": "Synchronous reset, active high; one clock is enough",
-        "s_axis_tdata": halves("x", "d") + "; the other bits are ignored" * padded,
-        "s_axis_tvalid": "AXI4-Stream: a sample is offered",
-        "s_axis_tready": "AXI4-Stream: the core can take it",
-        "m_axis_tdata": halves("e", "y") + ", each sign-extended" * padded,
-        "m_axis_tvalid": "AXI4-Stream: an output is offered",
-        "m_axis_tready": "AXI4-Stream: the receiver can take it",
-        "freeze": "Taken with each sample: that sample filters and adapts nothing",
-        "saturated": "High from the first saturation until reset",
-    }
+    spec = core.spec
     return render(
         "datasheet.md",
         name=name,
@@ -50,9 +30,8 @@ def datasheet(core: Core, name: str, report: Mapping[str, Any]) -> str:
         float_erle=describe_erle(report["float_erle_db"]),
         formats=Formats(spec).table(),
         ports=ports(core),
-        meanings=meanings,
         waveform=waveform(core.cycles_per_sample, core.latency_cycles),
-        registers=register_map(spec) if core.control else [],
+        registers=registers_of(core),
         memories=Counter(core.memories),
         primitive=PRIMITIVES.get(core.dsp),
     )

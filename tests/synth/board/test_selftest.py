@@ -5,9 +5,10 @@ import json
 import re
 
 import pytest
+from amaranth.build.run import LocalBuildProducts
 
 from synth.__main__ import main
-from synth.board import BOARDS, bitstream, build_bitstream, experiment
+from synth.board import BOARDS, bitstream, build_selftest, experiment
 from synth.board.selftest import SelfTest
 from synth.errors import CheckError
 from synth.export import export_hdl
@@ -25,7 +26,7 @@ FAULTS = {
 @pytest.fixture
 def short_run(monkeypatch):
     monkeypatch.setattr(experiment, "_FEWEST_SAMPLES", 1)
-    monkeypatch.setattr(experiment, "_SAMPLES_A_TAP", 12)
+    monkeypatch.setattr(experiment, "_SAMPLES_A_WEIGHT", 12)
 
 
 def planted(verilog, fault):
@@ -65,7 +66,7 @@ def test_a_faulty_core_gets_no_bitstream(monkeypatch, short_run):
 
     monkeypatch.setattr(bitstream, "SelfTest", Faulty)
     with pytest.raises(CheckError, match="fails in simulation"):
-        build_bitstream(make_core(algorithm="clms", taps=3).spec, 1, "selftest", "icebreaker")
+        build_selftest(make_core(algorithm="clms", taps=3, target="ice40-up5k"), "selftest", "icebreaker")
 
 
 @pytest.mark.parametrize(("fault", "lit"), [(None, "green"), ("a product's bit is stuck", "red")])
@@ -109,7 +110,16 @@ def test_build_writes_a_bitstream_that_meets_the_boards_clock(board, preamble, t
 
 def test_a_core_too_slow_for_the_board_gets_no_bitstream(monkeypatch, short_run):
     monkeypatch.setattr(BOARDS["icebreaker"].platform, "default_clk_frequency", 60e6)
-    spec = make_core(algorithm="sign-sign", taps=1, data_width=8).spec
+    core = make_core(algorithm="sign-sign", taps=1, data_width=8, target="ice40-up5k")
     monkeypatch.setattr(SelfTest, "passes", lambda self: True)
     with pytest.raises(CheckError, match="short of the 60 MHz of icebreaker"):
-        build_bitstream(spec, 1, "dut", "icebreaker")
+        build_selftest(core, "dut", "icebreaker")
+
+
+def test_the_hx8k_breakout_is_loaded_as_amaranth_boards_loads_it(monkeypatch, tmp_path):
+    board, calls = BOARDS["ice40-hx8k-evn"], []
+    monkeypatch.delenv("ICEPROG", raising=False)
+    monkeypatch.setattr("subprocess.check_call", calls.append)
+    (tmp_path / "top.bin").touch()
+    board.platform().toolchain_program(LocalBuildProducts(tmp_path), "top")
+    assert board.loader.split() == calls[0][:-1] == ["iceprog", "-S"]

@@ -49,9 +49,11 @@ def stimulus(spec, count):
     return x, d, np.arange(count) % 16 == 11
 
 
-def export(name, target="ecp5-85k", samples=40, **options):
+def export(name, target="ecp5-85k", samples=40, clock_mhz=None, **options):
     core = make_core(target=target, **options)
-    return bundle(core, name, target, "the command", *stimulus(core.spec, samples + core.spec.lag))
+    return bundle(
+        core, name, target, "the command", *stimulus(core.spec, samples + core.spec.lag), clock_mhz=clock_mhz
+    )
 
 
 def name_of(case):

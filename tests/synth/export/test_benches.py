@@ -87,7 +87,7 @@ DAMAGES = {
     "an input": (flip(8, 1, 16), "mismatch at output 7"),
     "the saturated flag": (flip(-1, 2, 0), "saturated"),
     "a register's value": (flip(25, 2, 0), "mismatch in register"),
-    "a bit that no output depends on": (flip(8, 1, 47), "not the file that was exported"),
+    "a bit that no output depends on": (flip(8, 1, 39), "not the file that was exported"),
     "a lost line": (list.pop, "cannot read all"),
 }
 

@@ -84,6 +84,13 @@ def test_vendor_scripts_have_a_clock_and_say_that_they_were_not_run():
         assert f"{name}.sdc" in files[f"{name}_{vendor}.tcl"]
 
 
+@pytest.mark.parametrize(("clock_mhz", "period"), [(None, "10.000"), (500, "2.000"), (122.88, "8.138")])
+def test_the_constraints_and_the_route_script_follow_the_users_clock(clock_mhz, period):
+    files = export("tiny", clock_mhz=clock_mhz, algorithm="sign-sign", taps=1, data_width=8)
+    assert f"-period {period} " in files["tiny.sdc"]
+    assert f"MHZ:-{clock_mhz or 100}}}" in files["tiny_route.sh"]
+
+
 def test_vhdl_lets_a_synthesiser_infer_its_rams_and_multipliers(tmp_path):
     write(tmp_path, export("long", "none", samples=8, algorithm="lms", taps=1024))
     netlist = run(tmp_path, "ghdl", "--synth", "--std=08", "long.vhd", "-e", "long")
