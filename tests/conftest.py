@@ -6,6 +6,8 @@ import soundfile
 from hypothesis import HealthCheck, settings
 from scipy import signal
 
+from tests.support import skip_outside_ci
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -14,10 +16,10 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def shared_data():
-    """Public recordings that cannot be redistributed, if they lie beside the checkout."""
+    """Public recordings that cannot be redistributed, if they lie beside the checkout. CI needs them."""
     folder = Path(__file__).parents[2] / "shared" / "data"
     if not folder.is_dir():
-        pytest.skip("the public recordings are not beside this checkout, in ../shared/data")
+        skip_outside_ci("the public recordings are not beside this checkout, in ../shared/data")
     return folder
 
 

@@ -1,89 +1,74 @@
-"""One signal's samples, held in four bytes each if there are many, and still exact."""
+"""A signal in memory: in single precision if it is long, and still exact on request."""
 
 import math
-import tempfile
-import weakref
-from collections.abc import Iterable
-from pathlib import Path
-from typing import IO
 
 import numpy as np
 
-from golden.spec import RequestError
-from synth.cli.options import MAX_SAMPLES
+from synth.recordings.contents import Series
 
-BLOCK = 1 << 18
 _COMPACT_ABOVE = 1 << 22
 _SINGLE_PRECISION_PEAKS = (1e-25, 1e25)
-
-
-def check_length(path: Path, length: int) -> None:
-    if not length:
-        raise RequestError(f"{path} holds no samples")
-    if length > MAX_SAMPLES:
-        raise RequestError(f"{path} has {length:,} samples, over the limit of {MAX_SAMPLES:,}")
+"""Within these, single precision neither overflows nor loses the quiet samples."""
 
 
 class Samples:
     """``values`` is in single precision if the signal is long, which is enough to tune and diagnose.
 
-    If that loses anything, the full precision goes to a temporary file, and ``exact`` reads it back.
+    If that loses anything, ``exact`` goes back to the file for the stretch that it is asked for.
     """
 
-    def __init__(self, path: Path, blocks: Iterable[np.ndarray], length: int) -> None:
-        check_length(path, length)
-        self.values: np.ndarray = np.empty(length, np.float32 if length > _COMPACT_ABOVE else np.float64)
-        self._spilled: IO[bytes] | None = None
+    def __init__(self, series: Series, *, references: int = 1, is_complex: bool = False) -> None:
+        self._precise = np.dtype(np.complex128 if is_complex else np.float64)
+        self._row_shape = () if references == 1 else (references,)
         self._unit = 1.0
-        self.peak = 0.0
-        filled = 0
-        for block in blocks:
-            if not (finite := np.isfinite(block)).all():
-                at = int(finite.argmin())
-                raise RequestError(f"{path}, sample {filled + at + 1}: {block[at]} is not a finite number")
-            self._store(filled, block.astype(np.float64, copy=False))
-            filled += len(block)
-        check_length(path, filled)
-        self.values = self.values[:filled]
+        self._series: Series | None = series
+        is_long = series.length * references > _COMPACT_ABOVE
+        compact = np.dtype(np.complex64 if is_complex else np.float32)
+        self._load(series, compact if is_long else self._precise)
         low, high = _SINGLE_PRECISION_PEAKS
-        if self._spilled and not low < self.peak < high:
-            self.values = self.exact(slice(0, filled))
-        self.cut(filled)
+        if not self._is_exact and not low < self.peak < high:
+            self._load(series, self._precise)
+
+    @property
+    def parts(self) -> np.ndarray:
+        """Every real and imaginary part, as a view of ``values``."""
+        return self.values.view(self.values.real.dtype)
+
+    @property
+    def peak(self) -> float:
+        return max(float(self.parts.max(initial=0)), -float(self.parts.min(initial=0)))
 
     def cut(self, length: int) -> None:
         """Keep the first ``length`` samples."""
-        self.values = self.values[:length]
-        self.peak = max(float(self.values.max()), -float(self.values.min()))
+        self.values: np.ndarray = self.values[:length]
 
-    def divide(self, unit: float) -> None:
-        if math.frexp(unit)[0] != 0.5 and self.values.dtype == np.float32:
-            self._spill(len(self.values))
-        self.values /= unit
-        self._unit *= unit
+    def rescale(self, unit: float) -> None:
+        """Divide by the value of full scale. It is the last change, and is made once."""
+        is_power_of_two = math.frexp(unit)[0] == 0.5
+        if not is_power_of_two and self.values.dtype != self._precise:
+            self._is_exact = False
+        if self._is_exact:
+            self._series = None  # It may hold a whole table, which is of no more use.
+        if unit != 1:
+            np.divide(self.parts, unit, out=self.parts)
+        self._unit = unit
 
-    def exact(self, stretch: slice) -> np.ndarray:
-        if self._spilled is None:
-            return self.values[stretch].astype(np.float64)
-        block = np.empty(len(self.values[stretch]))
-        self._spilled.seek(stretch.start * block.itemsize)
-        self._spilled.readinto(block)  # type: ignore[attr-defined]
-        return block / self._unit
+    def exact(self, start: int, stop: int) -> np.ndarray:
+        stop = min(stop, len(self.values))
+        if self._series is None or start >= stop:
+            return self.values[start:stop].astype(self._precise)
+        stretch = np.concatenate(list(self._series.blocks(start, stop)), dtype=self._precise)
+        return (stretch.view(np.float64) / self._unit).view(self._precise)
 
-    def _store(self, start: int, block: np.ndarray) -> None:
-        place = self.values[start : start + len(block)]
-        with np.errstate(over="ignore"):
-            place[:] = block
-        self.peak = max(self.peak, np.abs(block).max())
-        if self._spilled or (place != block).any():
-            self._spill(start).write(block.tobytes())
-
-    def _spill(self, count: int) -> IO[bytes]:
-        """Return the temporary file. A new one starts with the first ``count`` values."""
-        if self._spilled is None:
-            self._spilled = tempfile.TemporaryFile()  # noqa: SIM115
-            weakref.finalize(self, self._spilled.close)
-            for start in range(0, count, BLOCK):
-                self._spilled.write(
-                    self.values[start : min(start + BLOCK, count)].astype(np.float64).tobytes()
-                )
-        return self._spilled
+    def _load(self, series: Series, dtype: np.dtype) -> None:
+        self.values = np.empty((series.length, *self._row_shape), dtype)
+        self._is_exact = True
+        filled = 0
+        for block in series.blocks(0, series.length):
+            place = self.values[filled : filled + len(block)]
+            with np.errstate(over="ignore"):
+                place[:] = block
+            self._is_exact &= dtype == self._precise or np.array_equal(place, block)
+            filled += len(block)
+        # A compressed file may hold fewer samples than its header says.
+        self.cut(filled)

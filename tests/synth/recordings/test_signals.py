@@ -1,4 +1,9 @@
+import os
+import subprocess
+import sys
+import tracemalloc
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,14 +12,8 @@ from numpy.testing import assert_array_equal
 from scipy.io import wavfile
 
 from golden.spec import RequestError
-from synth.cli.options import MAX_SAMPLES
-from synth.recordings import signals
+from synth.recordings.options import MAX_SAMPLES
 from synth.recordings.signals import read_recording
-
-
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 @pytest.mark.parametrize("container", ["WAV", "WAVEX", "RF64"])
@@ -83,7 +82,7 @@ def test_npy_layouts(echo, layout, selector):
     ("array", "message"),
     [
         (np.array([0.1, np.nan]), "sample 2: nan"),
-        (np.array([1j, 2]), "real numbers"),
+        (np.array(["a", "b"]), "a signal is numbers"),
         (np.zeros((2, 3, 4)), "shape"),
         (np.zeros(0), "no samples"),
         (np.array([{}, 1], object), "NPY array of numbers"),
@@ -116,7 +115,7 @@ def test_a_scale_that_would_clip_the_data_is_refused():
 )
 def test_a_long_signal_takes_four_bytes_a_sample_and_stays_exact(echo, monkeypatch, last, gain, scale):
     monkeypatch.setattr("synth.recordings.samples._COMPACT_ABOVE", 100)
-    monkeypatch.setattr(signals, "BLOCK", 512)
+    monkeypatch.setattr("synth.recordings.contents.BLOCK", 512)
     x = np.append(echo[0], last) * gain
     np.save("x.npy", x)
     np.save("d.npy", np.append(-x, 0))
@@ -130,3 +129,56 @@ def test_a_signal_over_the_limit_is_refused_unread():
     np.lib.format.open_memmap("long.npy", "w+", np.int8, (MAX_SAMPLES + 1,))
     with pytest.raises(RequestError, match="over the limit"):
         read_recording("long.npy")
+
+
+@pytest.mark.parametrize("subtype", ["PCM_16", "DOUBLE"])
+def test_long_audio_is_read_in_blocks_and_stays_exact(monkeypatch, subtype):
+    monkeypatch.setattr("synth.recordings.samples._COMPACT_ABOVE", 100)
+    monkeypatch.setattr("synth.recordings.readers.audio.BLOCK", 4096)
+    soundfile.write("long.wav", np.random.default_rng(0).normal(0, 0.1, (500_000, 2)), 16000, subtype)
+    tracemalloc.start()
+    recording = read_recording("long.wav:1", "long.wav:2")
+    peak_bytes = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak_bytes < 1.1 * 2 * 4 * 500_000
+    assert_array_equal(recording.exact(slice(7000, 19000)), soundfile.read("long.wav")[0][7000:19000].T)
+
+
+def test_reading_audio_imports_no_library_of_another_kind(echo):
+    soundfile.write("x.wav", echo[0], 8000)
+    script = "from synth.recordings import results, signals; signals.read_recording('x.wav'); import sys; "
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[3])}
+    loaded = subprocess.check_output([sys.executable, "-c", script + "print(*sys.modules)"], env=environment)
+    libraries = {"chardet", "clevercsv", "h5py", "pymatreader", "python_calamine", "sigmf", "scipy.io"}
+    assert "soundfile" in loaded.decode().split()
+    assert not libraries & set(loaded.decode().split())
+
+
+def test_several_files_are_references(echo, capsys):
+    x, d = echo
+    soundfile.write("stereo.wav", np.column_stack([x, -d]), 8000)
+    soundfile.write("short.wav", x[:-5] / 2, 8000, "FLOAT")
+    soundfile.write("d.wav", d, 8000)
+    recording = read_recording(["stereo.wav:2", "short.wav"], "d.wav")
+    assert_array_equal(recording.x, np.column_stack([-d, x / 2])[:-5])
+    assert_array_equal(recording.d, d[:-5])
+    assert "using the first 3995" in capsys.readouterr().err
+    assert_array_equal(read_recording("stereo.wav", "d.wav", references=2).x, np.column_stack([x, -d]))
+    with pytest.raises(RequestError, match="--references 3 needs that many"):
+        read_recording("stereo.wav", "d.wav", references=3)
+    with pytest.raises(RequestError, match="given 2 times"):
+        read_recording(["d.wav", "d.wav"], "d.wav", references=3)
+
+
+def test_with_decimation_x_is_that_many_times_as_long(echo, capsys):
+    x, d = echo
+    soundfile.write("x.wav", x[:-1], 16000)
+    soundfile.write("d.wav", d[:2000], 8000)
+    recording = read_recording("x.wav", "d.wav", decimation=2)
+    assert (len(recording.x), len(recording.d), recording.sample_rate) == (3998, 1999, 8000)
+    assert "first 1999 of d, with 2 of x for each" in capsys.readouterr().err
+    x_part, d_part = recording.head(20).exact(slice(10, 30))
+    assert_array_equal(x_part, x[20:40])
+    assert_array_equal(d_part, d[10:20])
+    with pytest.raises(RequestError, match="--decimation 3 needs x at that multiple"):
+        read_recording("x.wav", "d.wav", decimation=3)
