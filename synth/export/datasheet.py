@@ -1,13 +1,11 @@
 """A build's report to read: the core's datasheet, in Markdown."""
 
 from collections import Counter
-from collections.abc import Mapping
 from typing import Any
 
 from golden.formats import Formats
 from rtl import Core
 from rtl.cells.dsp import PRIMITIVES
-from synth.analysis.measure import describe_erle
 from synth.export.files import registers_of
 from synth.export.ports import ports
 from synth.export.templates import render
@@ -16,18 +14,19 @@ from synth.flow.targets import target_named
 _SAMPLES_DRAWN = 2
 
 
-def datasheet(core: Core, name: str, report: Mapping[str, Any]) -> str:
+def datasheet(core: Core, name: str, report: Any) -> str:
     """Return the datasheet of ``core``, whose ``report.json`` is ``report``."""
     spec = core.spec
+    if isinstance(report, dict):
+        report = dict.fromkeys(("clock_mhz", "held_erle_db", "safe_levels", "board")) | report
+        report["verification"] = {"samples_over_channels": None} | report["verification"]
     return render(
         "datasheet.md",
         name=name,
         core=core,
         spec=spec,
         report=report,
-        target=target_named(report["target"]),
-        erle=describe_erle(report["erle_db"]),
-        float_erle=describe_erle(report["float_erle_db"]),
+        target=target_named(report["target"] if isinstance(report, dict) else report.target),
         formats=Formats(spec).table(),
         ports=ports(core),
         waveform=waveform(core.cycles_per_sample, core.latency_cycles),
