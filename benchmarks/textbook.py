@@ -7,7 +7,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.sim import Simulator, SimulatorContext
 
-from golden.algorithms.base import Array
+from golden.arrays import Array
 
 _SAMPLE, _WEIGHT, _COEFFICIENT = 16, 24, 18
 _WEIGHT_FRACTION = 21

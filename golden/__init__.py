@@ -7,13 +7,30 @@ from golden.catalogue import CATALOGUE, HARDWARE
 from golden.spec import RequestError, Spec
 
 if TYPE_CHECKING:
-    from golden.filter import Filter, erle_db, run
+    from golden.filter import Filter, run
+    from golden.metrics import erle_db, held_erle_db
     from golden.tuning import tune
 
-__all__ = ["CATALOGUE", "HARDWARE", "Filter", "RequestError", "Spec", "erle_db", "run", "tune"]
+__all__ = [
+    "CATALOGUE",
+    "HARDWARE",
+    "Filter",
+    "RequestError",
+    "Spec",
+    "erle_db",
+    "held_erle_db",
+    "run",
+    "tune",
+]
 
 # Loaded on first use, so that a command that only reads a Spec does not wait for numpy.
-_LAZY = {"Filter": "filter", "erle_db": "filter", "run": "filter", "tune": "tuning"}
+_LAZY = {
+    "Filter": "filter",
+    "erle_db": "metrics",
+    "held_erle_db": "metrics",
+    "run": "filter",
+    "tune": "tuning",
+}
 
 
 def __getattr__(name: str) -> Any:

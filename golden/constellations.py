@@ -1,6 +1,7 @@
 """The symbol alphabets of an equaliser."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,10 @@ class Constellation:
         """Return the values along one axis, from ``-level`` to ``level``."""
         outermost = self.levels - 1
         return [level * (odd / outermost) for odd in range(-outermost, outermost + 1, 2)]
+
+    def thresholds(self, level: float) -> list[float]:
+        """Return the midpoints between the values of an axis. A value on one goes to the point above."""
+        return [(low + high) / 2 for low, high in pairwise(self.axis(level))]
 
     def points(self, level: float) -> list[float] | list["Point"]:
         """Return every point, in the order of their indices."""

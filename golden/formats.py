@@ -6,10 +6,14 @@ no arithmetic.
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from golden import families
+from golden.arrays import as_numbers, as_parts
 from golden.factors import ceil_log2
 from golden.spec import RequestError, Spec
 
@@ -22,9 +26,10 @@ FACTOR_BITS = 10
 RETUNE_BITS = 4
 """At run time a factor's code may grow by this many bits."""
 
+DSP_WIDTH = 18
+"""The operand width of the multiplier blocks that the formats are fitted to."""
+
 _GAIN_BITS = 15
-_DSP_WIDTH = 18
-_WIDEST = 58
 
 
 @dataclass(frozen=True)
@@ -56,59 +61,120 @@ class Format:
         return math.floor(math.ldexp(value, self.fraction) + 0.5)
 
     def encode(self, values: ArrayLike) -> NDArray[np.int64]:
-        """Round to nearest, ties upward, and clamp."""
+        """Round to nearest, ties upward, and clamp. Complex values get a last axis: real, then imaginary."""
+        if np.iscomplexobj(values):
+            values = as_parts(np.asarray(values, np.complex128))
         scaled = np.asarray(values, dtype=np.float64) * 2.0**self.fraction
         return np.clip(np.floor(scaled + 0.5), self.low, self.high).astype(np.int64)
 
     def decode(self, codes: ArrayLike) -> NDArray[np.float64]:
         return np.asarray(codes) * 2.0**-self.fraction
 
+    def decode_complex(self, codes: ArrayLike) -> NDArray[np.complex128]:
+        """Decode pairs of codes along the last axis."""
+        return as_numbers(self.decode(codes))
 
-def _factor_format(value: float) -> Format:
+
+def factor_format(value: float) -> Format:
+    """Return the format of a step or a like factor, with room to retune it."""
     return Format(FACTOR_BITS + RETUNE_BITS + 1, FACTOR_BITS - ceil_log2(value))
 
 
+@dataclass(frozen=True)
 class Formats:
-    """The formats that follow from a Spec, and its constants as codes."""
+    """The formats that follow from a Spec. Those of a complex value are the formats of each part.
 
-    def __init__(self, spec: Spec) -> None:
-        kind = spec.kind
-        if not kind.hardware:
+    This class has the formats that all families share. ``Formats(spec)`` returns the subclass of the
+    Spec's family, as ``pathlib.Path`` returns that of the system.
+    """
+
+    spec: Spec
+
+    def __new__(cls, spec: Spec) -> Self:
+        if not spec.kind.hardware:
             raise RequestError(f"{spec.algorithm} has only a float model: use --engine float")
-        if (spec.threshold or 0) >= 1:
-            raise RequestError(
-                f"--threshold {spec.threshold:g} is at or above full scale: nothing would adapt"
-            )
-        self.spec = spec
-        self.sample = Format(spec.data_width, spec.data_width - 1)
-        self.weight = Format(spec.weight_width, spec.weight_width - spec.weight_integer_bits)
-        self.coefficient = Format(spec.coefficient_width, spec.coefficient_width - spec.weight_integer_bits)
-        self.regressor = Format(2, 0) if kind.ternary else self.sample
-        self.factor = _factor_format(spec.factor)
-        self.leakage = Format(8, 6 - ceil_log2(spec.leakage or 1))
-        # The filter's sum and the corrections to it are cut to this before they are added.
-        self.partial = Format.spanning(
-            ceil_log2(spec.taps) + spec.weight_integer_bits, self.sample.fraction + 8
-        )
-        # Each tap's product is cut to this. Together they lose under an eighth of a sample bit.
-        kept = max(self.partial.fraction, self.sample.fraction + ceil_log2(spec.taps) + 3)
-        exact = self.coefficient.fraction + self.sample.fraction
-        self.product = Format.spanning(spec.weight_integer_bits, min(kept, exact))
-        self._names = ["sample", "weight", "coefficient", "product", "factor", "scalar"]
-        self.direction = self.regressor
-        if kind.family == "rls":
-            self._derive_rls()
-        if kind.normalised:
-            self._derive_normaliser()
-        self.scalar = self._scalar()
-        if kind.family == "apde":
-            self._derive_projection()
-        if spec.lookahead:
-            self._derive_lookahead()
+        return super().__new__(families.part(spec, "formats").variant(spec) if cls is Formats else cls)
+
+    def __getnewargs__(self) -> tuple[Spec]:
+        return (self.spec,)
+
+    def __post_init__(self) -> None:
+        threshold = self.spec.threshold
+        if threshold is not None and threshold >= 1:
+            raise RequestError(f"--threshold {threshold:g} is at or above full scale: nothing would adapt")
 
     def table(self) -> dict[str, Format]:
         """Return the formats that this algorithm uses, by name."""
-        return {name: getattr(self, name) for name in self._names}
+        return self._named("sample", "weight", "coefficient", "product", "factor", "scalar")
+
+    def _named(self, *names: str) -> dict[str, Format]:
+        return {name: getattr(self, name) for name in names}
+
+    @cached_property
+    def sample(self) -> Format:
+        """``x``, ``d``, ``y`` and ``e``."""
+        return Format(self.spec.data_width, self.spec.data_width - 1)
+
+    @cached_property
+    def weight(self) -> Format:
+        return Format(self.spec.weight_width, self.spec.weight_width - self.spec.weight_integer_bits)
+
+    @cached_property
+    def coefficient(self) -> Format:
+        """A weight, rounded to the bits that filter."""
+        width = self.spec.coefficient_width
+        return Format(width, width - self.spec.weight_integer_bits)
+
+    @cached_property
+    def regressor(self) -> Format:
+        """The input, its clip or its sign."""
+        return Format(2, 0) if self.spec.kind.ternary else self.sample
+
+    @cached_property
+    def direction(self) -> Format:
+        """What the scalar multiplies in each tap's update."""
+        return self.regressor
+
+    @cached_property
+    def factor(self) -> Format:
+        """The step, or the gain of an RLS form."""
+        return factor_format(self.spec.factor)
+
+    @cached_property
+    def leakage(self) -> Format:
+        return Format(8, 6 - ceil_log2(self.spec.leakage or 1))
+
+    @cached_property
+    def product(self) -> Format:
+        """Each tap's product is cut to this. Together they lose under an eighth of a sample bit."""
+        kept = max(self.partial.fraction, self.sample.fraction + ceil_log2(self.spec.weight_count) + 3)
+        exact = self.coefficient.fraction + self.sample.fraction
+        return Format.spanning(self.spec.weight_integer_bits + self.complex_bits, min(kept, exact))
+
+    @cached_property
+    def partial(self) -> Format:
+        """The filter's sum, and the corrections to it, are cut to this before they are added."""
+        return Format.spanning(self.sum_bits + self.spec.weight_integer_bits, self.sample.fraction + 8)
+
+    @cached_property
+    def scalar(self) -> Format:
+        """The number that multiplies the direction in every tap: the error, scaled or normalised."""
+        return Format.spanning(self._scale_bits, self.sample.fraction + 2 - self._scale_bits)
+
+    @property
+    def _scale_bits(self) -> int:
+        """The magnitude bits of what scales the error."""
+        return ceil_log2(self.spec.factor)
+
+    @property
+    def complex_bits(self) -> int:
+        """The bit by which a part of a complex product, which is a sum of two, outgrows a real one."""
+        return int(self.spec.complex)
+
+    @property
+    def sum_bits(self) -> int:
+        """The bits by which a sum over all weights outgrows one real product."""
+        return ceil_log2(self.spec.weight_count) + self.complex_bits
 
     @property
     def weight_offset(self) -> int:
@@ -123,83 +189,42 @@ class Formats:
         """The greatest sample magnitude that clips to zero."""
         return math.floor(math.ldexp(threshold or 0.0, self.sample.fraction))
 
-    def _scalar(self) -> Format:
-        """The number that multiplies the direction in every tap: a scaled, signed or normalised error."""
-        kind = self.spec.kind
-        if kind.signed_error:
-            scalar = Format(FACTOR_BITS + 2, self.factor.fraction)
-        else:
-            factor_bits = self.gain.magnitude_bits if kind.normalised else ceil_log2(self.spec.factor)
-            scalar = Format.spanning(factor_bits, self.sample.fraction + 2 - factor_bits)
-        if kind.family == "lms" and kind.ternary:
-            # Added or subtracted as it stands, so it is rounded once for all taps.
-            fraction = self.weight.fraction if kind.normalised else min(scalar.fraction, self.weight.fraction)
-            return Format.spanning(max(scalar.magnitude_bits, 1 - fraction), fraction)
-        return scalar
 
-    def _derive_normaliser(self) -> None:
-        """``1 / divisor`` is ``mantissa * 2**-exponent``, and ``gain`` is the factor times the mantissa."""
-        spec = self.spec
-        if spec.kind.family == "rls":
-            # An error in the reciprocal underweights a sample x'P x times as much, which is large at first.
-            self.reciprocal_bits = 14
-            self.divisor_fraction = self.regressor.fraction + self.p_product.fraction
-            self.least_divisor = 1 << self.divisor_fraction
-        else:
-            self.reciprocal_bits = 7
-            self.divisor_fraction = self.regressor.fraction + self.sample.fraction
-            self.least_divisor = max(1, round(math.ldexp(spec.regularization or 0.0, self.divisor_fraction)))
-            if self.least_divisor >> 60:
-                raise RequestError(f"--regularization {spec.regularization:g} is too large for fixed point")
+@dataclass(frozen=True)
+class NormalisedFormats(Formats):
+    """The formats of an algorithm that divides. ``1 / divisor`` is ``mantissa * 2**-exponent``."""
+
+    reciprocal_bits: ClassVar[int] = 7
+    """The bits of the divisor, after its leading one, that the reciprocal depends on."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.least_divisor >> 60:
+            raise RequestError(f"--regularization {self.spec.regularization:g} is too large for fixed point")
+
+    def table(self) -> dict[str, Format]:
+        return super().table() | self._named("mantissa", "gain")
+
+    @property
+    def divisor_fraction(self) -> int:
+        return self.regressor.fraction + self.sample.fraction
+
+    @cached_property
+    def least_divisor(self) -> int:
+        """The code of the divisor in silence."""
+        return max(1, round(math.ldexp(self.spec.regularization or 0.0, self.divisor_fraction)))
+
+    @cached_property
+    def mantissa(self) -> Format:
         fraction = self.reciprocal_bits + self.least_divisor.bit_length() - self.divisor_fraction
-        self.mantissa = Format(self.reciprocal_bits + 2, fraction)
-        magnitude_bits = self.mantissa.magnitude_bits + ceil_log2(spec.factor)
-        self.gain = Format.spanning(magnitude_bits, _GAIN_BITS - magnitude_bits)
-        self._names += ["mantissa", "gain"]
+        return Format(self.reciprocal_bits + 2, fraction)
 
-    def _derive_rls(self) -> None:
-        """P is kept as ``P / forgetting``. The direction is ``P g`` over about the root of the divisor."""
-        spec = self.spec
-        self.first_p = (1 + spec.inflation) / (spec.regularization or 1.0)
-        top = max(ceil_log2(2 * (spec.p_limit or 1.0)), ceil_log2(1.01 * self.first_p))
-        # P settles near 1 - forgetting at full scale, and each sample moves it by that share of itself.
-        needed = Format.spanning(top, 2 * spec.memory_bits + 6)
-        self.p = _widened(needed, 2 * _DSP_WIDTH - 1)
-        self.direction = _widened(Format.spanning((top + 1) // 2, spec.memory_bits + 3), _DSP_WIDTH)
-        product_bits = top + ceil_log2(spec.taps)
-        self.p_product = _widened(
-            Format.spanning(product_bits, self.direction.fraction + 4), 2 * _DSP_WIDTH - 1
-        )
-        if max(self.p.width, self.p_product.width) > _WIDEST or self.direction.width > 34:
-            raise RequestError(
-                "P spans too many bits for fixed point: raise --regularization, "
-                "or lower --p-limit or --forgetting"
-            )
-        self.inflation = _factor_format(spec.inflation or 2.0**-spec.memory_bits)
-        self._names += ["p", "p_product", "direction", "inflation"]
+    @cached_property
+    def gain(self) -> Format:
+        """The factor times the mantissa."""
+        magnitude_bits = self.mantissa.magnitude_bits + ceil_log2(self.spec.factor)
+        return Format.spanning(magnitude_bits, _GAIN_BITS - magnitude_bits)
 
-    def _derive_projection(self) -> None:
-        spec = self.spec
-        self.predictor = Format.spanning(2, 10)
-        self.past_error = Format.spanning(2, self.sample.fraction + 2)
-        # A step is largest when the divisor is at its floor. Products with a sample must fit 62 bits.
-        magnitude_bits = min(max(self.gain.magnitude_bits + 1, 2), 14)
-        fraction = min(self.weight.fraction, 61 - spec.data_width - magnitude_bits)
-        self.scalar = Format.spanning(magnitude_bits, fraction)
-        self._names += ["predictor", "past_error", "partial"]
-
-    def _derive_lookahead(self) -> None:
-        spec = self.spec
-        magnitude_bits = ceil_log2(spec.taps) + 1
-        if not spec.kind.signed_error:
-            # The filter diverges long before the step times a correlation reaches 8.
-            magnitude_bits = min(magnitude_bits, 3 - ceil_log2(spec.factor))
-        fraction = min(self.regressor.fraction + self.sample.fraction, _DSP_WIDTH - 1 - magnitude_bits)
-        self.correlation = Format.spanning(max(magnitude_bits, 1 - fraction), fraction)
-        self._names += ["correlation", "partial"]
-
-
-def _widened(least: Format, width: int) -> Format:
-    """Spend the bits that a multiplier has anyway on precision."""
-    spare = max(0, width - least.width)
-    return Format(least.width + spare, least.fraction + spare)
+    @property
+    def _scale_bits(self) -> int:
+        return self.gain.magnitude_bits

@@ -1,5 +1,6 @@
 """The check that every signal given to the Python API passes."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -27,8 +28,11 @@ def checked_signal(name: str, values: ArrayLike, *, any_level: bool = False) -> 
     if signal.dtype.kind not in "iufc":
         raise RequestError(f"{name} must hold numbers, not {signal.dtype}")
     parts = (signal.real, signal.imag) if signal.dtype.kind == "c" else (signal,)
-    peak = np.max([(float(part.max(initial=0)), -float(part.min(initial=0))) for part in parts])
-    if not np.isfinite(peak):
+    extremes = [
+        abs(float(extreme)) for part in parts for extreme in (part.min(initial=0), part.max(initial=0))
+    ]
+    peak = max(extremes)
+    if not all(map(math.isfinite, extremes)):
         place = np.unravel_index(np.isfinite(signal).argmin(), signal.shape)
         raise RequestError(f"{name}[{', '.join(map(str, place))}] is {signal[place]}")
     if signal.dtype.kind in "iu" and peak > 1:

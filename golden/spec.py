@@ -4,11 +4,15 @@ import dataclasses
 import math
 import numbers
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from golden import families
 from golden.catalogue import CATALOGUE, Algorithm
 from golden.constellations import CONSTELLATIONS
 from golden.factors import ceil_log2, realise
+
+if TYPE_CHECKING:
+    from golden.families.options import FamilyOptions
 
 
 class RequestError(ValueError):
@@ -113,12 +117,18 @@ class Spec:
         self._check_options()
         self._check_combinations()
         self._realise()
+        self._family_options()
         self._choose_widths()
 
     @property
     def kind(self) -> Algorithm:
         """This algorithm's row of the catalogue."""
         return CATALOGUE[self.algorithm]
+
+    @property
+    def family(self) -> str:
+        """The package that implements it. The variable step has recursions of its own."""
+        return "variable_step" if self.variable_step else self.kind.family
 
     @property
     def weight_count(self) -> int:
@@ -163,24 +173,17 @@ class Spec:
     @property
     def needed_weight_width(self) -> int:
         """The narrowest weight at which an error of one sample bit still moves the weights."""
-        kind, sample_bits, step_bits = self.kind, self.data_width - 1, -ceil_log2(self.factor)
-        if kind.signed_error:
-            fraction = step_bits + (6 if kind.ternary else 10)
-        elif kind.family == "rls":
-            fraction = sample_bits + step_bits + self.memory_bits + 2
-        elif kind.normalised:
-            fraction = sample_bits + step_bits + ceil_log2(self.weight_count * self.parts) + 1
-        elif kind.ternary:
-            fraction = sample_bits + step_bits + 1
-        else:
-            # The update is step e x: allow for an input of rms 1/32, or as quiet as a large step implies.
-            fraction = sample_bits + max(
-                step_bits + 5, (ceil_log2(self.weight_count * self.parts) + step_bits) // 2 + 2
-            )
+        fraction = self._family_options().weight_fraction(self)
         if self.leakage:
             fraction = max(fraction, 12 - ceil_log2(self.leakage))
         low, high = LIMITS["weight_width"]
         return int(min(max(self.weight_integer_bits + fraction, low), high))
+
+    @property
+    def multiplications(self) -> int:
+        """About how many real products the models take for each sample."""
+        filters = 3 if self.variable_step else 1
+        return filters * self.parts**2 * self._family_options().multiplications(self.weight_count)
 
     def options(self) -> dict[str, Any]:
         """Return the fields that apply to this algorithm. ``Spec(**spec.options())`` equals ``spec``."""
@@ -190,6 +193,10 @@ class Spec:
             if value is not None and (name in _COMMON or self.kind.takes(name))
             if name not in _LISTED_IF_SET or self._is_set(name)
         }
+
+    def _family_options(self) -> "FamilyOptions":
+        """Let the algorithm's family read its settings, or refuse them."""
+        return families.load(self.kind.family, "options").OPTIONS.of(self)
 
     def _is_set(self, name: str) -> bool:
         return bool(getattr(self, name) != getattr(Spec, name))
@@ -215,8 +222,6 @@ class Spec:
             raise RequestError("give --delay or --lookahead, not both: look-ahead replaces the delay")
         if self.lookahead and self.leakage:
             raise RequestError("--lookahead cannot correct for --leakage; use --delay with it instead")
-        if self.kind.family == "rls" and (self.regularization or 0) < 1e-9:
-            raise RequestError(f"--regularization is 1 / P(0) for {self.algorithm}: give 1e-09 or more")
         if 0 < self.leakage < _SLOWEST_DECAY:
             raise RequestError(f"--leakage must be 0 or at least {_SLOWEST_DECAY:.1e}")
         if 0 < 1 - (self.forgetting or 1) < _SLOWEST_DECAY / 2:

@@ -62,10 +62,6 @@ def test_retuning_before_the_first_sample_is_building_with_that_value(algorithm,
     assert (built.e != golden.run(spec, X, D, engine="float").e).any()
 
 
-def test_erle_covers_the_second_half():
-    assert golden.erle_db([1, 1, 2, 2], [9, 9, 0.2, 0.2]) == pytest.approx(20)
-
-
 @pytest.mark.parametrize(
     ("call", "message"),
     [

@@ -1,31 +1,39 @@
-"""numba, with a cache that cannot go stale and that heals when it is damaged."""
+"""numba, with a cache that cannot go stale and that heals when it is damaged.
+
+A kernel may call compiled code of its own package and of ``golden.kernels``. Constants from elsewhere
+must reach it as arguments, or the cache would keep their old values.
+"""
 
 import functools
 import hashlib
-import os
+import inspect
 import pickle
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numba
-import platformdirs
 from numba.core.caching import FunctionCache
 from numba.core.serialize import dumps
-from numba.extending import register_jitable
+from numba.extending import overload, register_jitable
+
+from golden.cache import cache_root
 
 _DIGEST_BYTES = 32
 
 
-def _cache_folder() -> str:
-    # numba checks only a kernel's own file, and would keep code inlined from an edited neighbour.
-    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-    home = os.environ.get("ADAPTIVE_FIR_CACHE") or platformdirs.user_cache_dir("adaptive-fir-hdl")
-    root = numba.config.CACHE_DIR or Path(home, "numba")
-    return str(Path(root).absolute() / hashlib.sha256(sources + numba.__version__.encode()).hexdigest()[:16])
+@functools.cache
+def _cache_folder(home: Path) -> str:
+    """Return the folder for the kernels of one package, named after all the code that they can inline.
+
+    numba checks only a kernel's own file, and would keep code inlined from an edited neighbour.
+    """
+    files = sorted({*Path(__file__).parent.glob("*.py"), *home.glob("*.py")})
+    compiled = [text for path in files if b"golden.kernels" in (text := path.read_bytes())]
+    digest = hashlib.sha256(b"".join([*compiled, numba.__version__.encode()])).hexdigest()
+    return str(Path(numba.config.CACHE_DIR or cache_root() / "numba").absolute() / digest[:16])
 
 
-_CACHE_FOLDER = _cache_folder()
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}}
 
 
@@ -57,7 +65,8 @@ def kernel(function: Callable[..., Any], *, allocates: bool = False) -> Callable
 
     Unless it ``allocates`` arrays it counts no references, which took two thirds of a short filter's time.
     """
-    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER
+    folder = _cache_folder(Path(inspect.getfile(function)).parent)
+    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
     try:
         cache = FunctionCache(function)
     finally:
@@ -74,3 +83,13 @@ allocating_kernel = functools.partial(kernel, allocates=True)
 def inline(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile ``function`` into the kernels that call it. Unlike a kernel, it may take wide integers."""
     return register_jitable(forceinline=True, **_OPTIONS)(function)
+
+
+def implements(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Decorate a chooser: given the types of the arguments, it returns the code for ``function``, or None."""
+    return overload(function, jit_options={"forceinline": True, **_OPTIONS}, strict=False)
+
+
+def by_type(chooser: Callable[..., Any]) -> Callable[..., Any]:
+    """Make a function for kernels from a chooser, which returns its code for the given argument types."""
+    return implements(chooser)(chooser)

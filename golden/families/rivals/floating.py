@@ -1,10 +1,12 @@
-"""Float models of the rivals that have no core: partial-update LMS and two affine projections."""
+"""The rivals in double precision."""
 
 import numpy as np
 
-from golden.algorithms.apde import slide_gram, solve_predictor
-from golden.algorithms.base import Array, Recursion, Tail
-from golden.algorithms.jit import allocating_kernel, inline
+from golden.arrays import Array, Tail
+from golden.families.recursion import Batch, Recursion
+from golden.families.rivals.options import LargestOptions, ProjectionOptions, RivalOptions, StridedOptions
+from golden.kernels.gram import slide_gram, solve_predictor
+from golden.kernels.jit import allocating_kernel, inline
 from golden.spec import Spec
 
 
@@ -112,26 +114,23 @@ def _run_projection(
             _add_scaled(w, step * solution[k], x[newest - k : newest - k + taps])
 
 
-class FloatModel(Recursion):
-    """``mmax``, ``sequential``, ``periodic``, and ``ap`` and ``pap``, which span ``order + 1`` vectors."""
-
+class Model(Recursion):
     def __init__(self, spec: Spec) -> None:
         super().__init__(spec)
-        order = spec.order or 0
-        self._x = Tail(spec.taps + max(order - 1, 0), np.float64)
-        self._d = Tail(order, np.float64)
+        self.options = RivalOptions.of(spec)
+        order = self.options.order if isinstance(self.options, ProjectionOptions) else 0
+        self._x, self._d = Tail(spec.taps + max(order - 1, 0), self.dtype), Tail(order, self.dtype)
         self._gram = np.zeros((order + 1, order + 1))
         self._elapsed = 0
 
-    def run(self, x: Array, d: Array, freeze: Array, e: Array, y: Array, saturated: Array) -> None:
-        spec, signals = self.spec, (self._x.extend(x), self._d.extend(d), freeze, y)
-        if spec.order:
-            tuning = self.step, spec.regularization, spec.algorithm == "pap"
-            _run_projection(self.w, self._gram, *signals, tuning)
-        elif spec.updates:
-            _run_largest(self.w, *signals, self.step, spec.updates)
-        else:
-            schedule = self._elapsed, spec.stride, spec.algorithm == "periodic"
-            _run_strided(self.w, *signals, self.step, schedule)
-        self._elapsed += len(x)
-        np.subtract(d, y, out=e)
+    def run(self, batch: Batch) -> None:
+        signals = self._x.extend(batch.x), self._d.extend(batch.d), batch.freeze, batch.y
+        match self.options:
+            case ProjectionOptions(regularization=regularization, pseudo=pseudo):
+                _run_projection(self.w, self._gram, *signals, (self.step, regularization, pseudo))
+            case LargestOptions(updates=updates):
+                _run_largest(self.w, *signals, self.step, updates)
+            case StridedOptions(stride=stride, periodic=periodic):
+                _run_strided(self.w, *signals, self.step, (self._elapsed, stride, periodic))
+        self._elapsed += len(batch.d)
+        np.subtract(batch.d, batch.y, out=batch.e)

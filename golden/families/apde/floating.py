@@ -1,0 +1,68 @@
+"""AP-DE in double precision, straight from its definition."""
+
+import numpy as np
+
+from golden.arrays import Array, Tail
+from golden.families.apde.options import ApdeOptions
+from golden.families.recursion import Batch, Recursion
+from golden.kernels.gram import slide_gram, solve_predictor
+from golden.kernels.jit import allocating_kernel
+from golden.spec import Spec
+
+
+@allocating_kernel
+def _run(
+    w: Array,
+    gram: Array,
+    x: Array,
+    d: Array,
+    batch: Batch,
+    step: float,
+    regularization: float,
+    retention: float,
+) -> None:
+    freeze, e, y = batch.freeze, batch.e, batch.y
+    taps, order = len(w), len(gram) - 1
+    phi, a, system = np.empty(taps), np.empty(order), np.empty((order, order))
+    for n in range(len(e)):
+        now = x[n + order : n + order + taps]
+        slide_gram(gram)
+        for k in range(order + 1):
+            past, total = x[n + order - k : n + order - k + taps], 0.0
+            for i in range(taps):
+                total += now[i] * past[i]
+            gram[0, k] = gram[k, 0] = total
+        output = 0.0
+        for i in range(taps):
+            output += w[i] * now[i]
+            phi[i] = now[i]
+        y[n], e[n] = output, d[n + order] - output
+        if freeze[n]:
+            continue
+        solve_predictor(gram, regularization, system, a)
+        error, divisor = d[n + order], regularization
+        for k in range(1, order + 1):
+            past, weight = x[n + order - k : n + order - k + taps], a[k - 1]
+            error -= weight * d[n + order - k]
+            for i in range(taps):
+                phi[i] -= weight * past[i]
+        for i in range(taps):
+            error -= w[i] * phi[i]
+            divisor += phi[i] * phi[i]
+        # Without regularisation, what is left of a perfectly predicted input is rounding noise.
+        scalar = step * error / divisor if divisor > 1e-20 * gram[0, 0] else 0.0
+        for i in range(taps):
+            w[i] = retention * w[i] + scalar * phi[i]
+
+
+class Model(Recursion):
+    def __init__(self, spec: Spec) -> None:
+        super().__init__(spec)
+        self.options = ApdeOptions.of(spec)
+        order = self.options.order
+        self._x, self._d = Tail(spec.taps + order - 1, self.dtype), Tail(order, self.dtype)
+        self._gram = np.zeros((order + 1, order + 1))
+
+    def run(self, batch: Batch) -> None:
+        x, d = self._x.extend(batch.x), self._d.extend(batch.d)
+        _run(self.w, self._gram, x, d, batch, self.step, self.options.regularization, 1 - self.spec.leakage)

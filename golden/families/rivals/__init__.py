@@ -1,0 +1,1 @@
+"""The rivals that have a float model and no core: partial-update LMS, and two affine projections."""

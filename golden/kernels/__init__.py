@@ -1,0 +1,1 @@
+"""What the compiled models share: numba, the kinds of number, and integer arithmetic."""
