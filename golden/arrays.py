@@ -40,10 +40,10 @@ class Tail:
 
     def extend(self, batch: Array) -> Array:
         """Return the tail followed by ``batch``. What a kernel writes into it stays in the tail."""
-        # numpy copies a record field by field, but plain bytes in one go.
-        raw = np.dtype((np.void, self.values.itemsize))
-        batch = batch.astype(self.values.dtype, copy=False)
-        joined = np.concatenate([self.values.view(raw), batch.view(raw)]).view(self.values.dtype)
+        if batch.dtype == COMPLEX_CODE:  # numpy would copy these field by field, which is slow.
+            joined = as_numbers(np.concatenate([as_parts(self.values), as_parts(batch)]))
+        else:
+            joined = np.concatenate([self.values, batch], dtype=self.values.dtype)
         self.values = joined[len(batch) :]
         return joined
 

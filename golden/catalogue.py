@@ -111,7 +111,7 @@ CATALOGUE: dict[str, Algorithm] = {row.name: row for row in (
               direction=Direction.CLIP, normaliser=Normaliser.COVARIANCE, max_taps=128),
     Algorithm("apde", "affine projection with direction error",
               "phi = x - X a; w += step phi (d - D a - w'phi) / (phi'phi + regularization)",
-              "apde", _PROJECTION, ("leakage", *_VARIABLE_STEP),
+              "apde", _PROJECTION, ("leakage", "references", *_VARIABLE_STEP),
               normaliser=Normaliser.ENERGY, max_taps=4096),
     Algorithm("mmax", "M-max LMS", "w += step e x, on the `updates` taps of largest |x|", "rivals",
               ("step", "updates"), ()),

@@ -64,8 +64,11 @@ class Format:
         """Round to nearest, ties upward, and clamp. Complex values get a last axis: real, then imaginary."""
         if np.iscomplexobj(values):
             values = as_parts(np.asarray(values, np.complex128))
-        scaled = np.asarray(values, dtype=np.float64) * 2.0**self.fraction
-        return np.clip(np.floor(scaled + 0.5), self.low, self.high).astype(np.int64)
+        # In place, because new arrays of a recording's length take longer than a short filter.
+        scaled = np.array(values, dtype=np.float64)
+        scaled *= 2.0**self.fraction
+        scaled += 0.5
+        return np.floor(scaled, out=scaled).clip(self.low, self.high, out=scaled).astype(np.int64)
 
     def decode(self, codes: ArrayLike) -> NDArray[np.float64]:
         return np.asarray(codes) * 2.0**-self.fraction

@@ -40,7 +40,7 @@ LIMITS: dict[str, tuple[float, float]] = {
     "d_delay": (0, 65536),
     "stride": (1, 16384),
     "weight_range": (1, 256),
-    "step_window": (8, 65536),
+    "step_window": (16, 65536),
     "references": (1, 8),
     "block": (1, 16),
     "level": (2.0**-4, 0.875),
@@ -69,6 +69,8 @@ _EXCLUSIONS = (
     ("variable_step", ("complex", "decimation", "constellation", "initial_tap"),
      "it is built to cancel the echo of real signals"),
     ("variable_step", ("delay",), "it judges each update by the error that follows it"),
+    ("variable_step", ("leakage",), "its small steps could not hold the weights against a leak"),
+    ("variable_step", ("threshold",), "it follows the level by itself"),
 )  # fmt: skip
 _SLOWEST_DECAY = 2.0**-24
 
@@ -234,6 +236,8 @@ class Spec:
         for name, needed in (("level", "constellation"), ("step_window", "variable_step")):
             if self._is_set(name) and not self._is_set(needed):
                 raise RequestError(f"{flag(name)} needs {flag(needed)}")
+        if self.variable_step and self.factor > 1:
+            raise RequestError("--step is the ceiling of --variable-step, and must be at most 1")
         if self.weight_range.bit_count() != 1:
             raise RequestError(f"--weight-range must be a power of two, not {self.weight_range}")
         if self.weight_count > self.kind.max_taps:

@@ -48,6 +48,8 @@ class Clipper:
         self._magnitudes = Tail(max(self._lengths), part_type, self._shape)
 
     def __call__(self, x: Array, threshold: float) -> Array:
+        if self._direction is Direction.INPUT and x.dtype.kind in "if":
+            return x
         parts = as_parts(x).reshape(-1, *self._shape)
         if self._direction is Direction.FOLLOWING_CLIP:
             parts = np.sign(parts) * self._above_own_level(np.abs(parts))

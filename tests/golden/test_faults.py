@@ -178,12 +178,24 @@ CHANGES = {
     "x_delay": 1,
     "d_delay": 1,
     "weight_range": 16,
+    "block": 2,
+    "initial_tap": 1,
 }
+# These change the shape of the signals, or need a second option.
+TESTED_APART = (
+    "complex",
+    "references",
+    "decimation",
+    "constellation",
+    "level",
+    "variable_step",
+    "step_window",
+)
 
 
 @every_algorithm
 def test_every_option_changes_the_output_or_is_refused(algorithm):
-    assert CHANGES.keys() <= Spec.__dataclass_fields__.keys() - {"algorithm"}
+    assert CHANGES.keys() == Spec.__dataclass_fields__.keys() - {"algorithm", *TESTED_APART}
     x, d, _ = identification(8, 3000)
     base = golden.tune(algorithm=algorithm, taps=8, coefficient_width=12)
     expected = golden.run(base, x, d).e

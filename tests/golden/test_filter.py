@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import golden
 from golden import RequestError
+from golden.formats import Formats
 from tests.golden.signals import identification
 
 X, D, PLANT = identification(6, 400)
@@ -47,6 +48,47 @@ def test_x_delay_delays_only_the_reference():
     delayed = golden.run(golden.tune(taps=6, x_delay=5), X, D)
     shifted = golden.run(golden.tune(taps=6), np.concatenate([np.zeros(5), X[:-5]]), D)
     np.testing.assert_array_equal(delayed.e, shifted.e)
+
+
+def test_d_delay_lets_the_filter_reach_a_d_that_comes_before_its_cause():
+    early = np.roll(D, -4)
+    assert golden.erle_db(early, golden.run(golden.tune(taps=6, step=0.5), X, early).e) < 10
+    delayed = golden.run(golden.tune(taps=6, step=0.5, d_delay=4), X, early)
+    np.testing.assert_allclose(delayed.weights, PLANT, atol=0.01)
+
+
+@pytest.mark.parametrize("algorithm", ["nlms", "nclms", "rls", "apde"])
+def test_a_wider_range_holds_large_weights_and_loses_no_precision(algorithm):
+    x, d, plant = identification(6, 20_000, rms=0.005, noise_rms=1e-5)
+    narrow, wide = (golden.tune(x, algorithm=algorithm, taps=6, weight_range=span) for span in (4, 64))
+    assert golden.run(narrow, x, 40 * d).saturations > 0
+    np.testing.assert_allclose(golden.run(wide, x, 40 * d).weights, 40 * plant, atol=0.1)
+    assert Formats(wide).coefficient.fraction == Formats(narrow).coefficient.fraction
+    with pytest.raises(RequestError, match="outside the range -64 to 64"):
+        golden.Filter(wide).load_weights([65] * 6)
+
+
+@pytest.mark.parametrize(
+    ("engine", "x", "message"),
+    [
+        ("fixed", (X * 32768).astype(np.int16), "x holds integer codes"),
+        ("float", (X * 32768).astype(np.int16), "x holds integer codes"),
+        ("fixed", np.round(X * 32768), "far past full scale"),
+        ("fixed", 10 * X, "far past full scale"),
+    ],
+    ids=["codes", "codes in float", "codes as floats", "volts"],
+)
+def test_codes_and_volts_are_refused(engine, x, message):
+    with pytest.raises(RequestError, match=message):
+        golden.run(golden.tune(taps=6), x, D, engine=engine)
+
+
+def test_a_click_past_full_scale_is_clamped_and_the_float_engine_takes_any_level():
+    model = golden.Filter(golden.tune(taps=1))
+    model.load_weights([0.5])
+    assert model.process([-30.0], [0]).y.tolist() == [-0.5]
+    volts = golden.run(golden.tune(taps=6, step=0.5), 100 * X, 100 * D, engine="float")
+    np.testing.assert_allclose(volts.weights, PLANT, atol=0.01)
 
 
 @pytest.mark.parametrize(

@@ -35,6 +35,13 @@ def test_default_formats_have_an_18_bit_coefficient_that_holds_a_weight_of_two(a
     assert coefficient.width == 18 and coefficient.decode(coefficient.high) > 2
 
 
+def test_new_options_are_listed_only_when_they_are_set():
+    tuning = {"algorithm": "lms", "step": 0.1}
+    assert not {"complex", "block", "d_delay", "weight_range"} & Spec(**tuning).options().keys()
+    spec = Spec(**tuning, complex=True, constellation="qpsk", decimation=2, d_delay=3, initial_tap=0)
+    assert Spec(**spec.options()) == spec and spec.coefficient_width == 17
+
+
 def test_encoding_rounds_ties_upward_and_clamps():
     assert Format(4, 1).encode([0.25, -0.25, 0.74, -0.76, 9, -9]).tolist() == [1, 0, 1, -2, 7, -8]
 
@@ -52,6 +59,19 @@ def test_encoding_rounds_ties_upward_and_clamps():
         ({"weight_width": 16, "coefficient_width": 18}, "cannot exceed --weight-width"),
         ({"algorithm": "lms", "delay": 1, "lookahead": 1}, "not both"),
         ({"algorithm": "lms", "leakage": 0.01, "lookahead": 1}, "cannot correct for --leakage"),
+        ({"weight_range": 6}, "--weight-range must be a power of two"),
+        ({"weight_range": 256, "coefficient_width": 9}, "takes 9 bits"),
+        ({"weight_range": 1, "initial_tap": 0}, "needs a --weight-range of 2"),
+        ({"taps": 8, "initial_tap": 8}, "--initial-tap must be a whole number from 0 to 7"),
+        ({"block": 2}, "--block does not apply to nlms"),
+        ({"algorithm": "lms", "complex": True, "lookahead": 2}, "--lookahead does not go with --complex"),
+        ({"references": 2, "decimation": 2}, "--references does not go with --decimation"),
+        ({"algorithm": "rls", "taps": 65, "references": 2}, "at most 128 for rls, not 130"),
+        ({"algorithm": "apde", "references": 2}, "only with --variable-step"),
+        ({"taps": 2, "decimation": 3}, "give at least 3"),
+        ({"constellation": "8psk"}, "unknown constellation '8psk'"),
+        ({"constellation": "qpsk"}, "is complex: give --complex"),
+        ({"level": 0.5}, "--level needs --constellation"),
     ],
 )
 def test_a_wrong_spec_is_refused_with_its_range(options, message):

@@ -80,8 +80,8 @@ def equaliser_errors(spec, y, d, mode):
     axis = np.linspace(spec.level, -spec.level, levels)
     e = (d if mode == "train" else on_parts(lambda part: axis[np.abs(axis - part).argmin()], y)) - y
     modulus = np.mean(axis**4) / np.mean(axis**2)
-    scale = 0.5 / 2 ** np.ceil(np.log2(modulus))
-    blind = on_parts(lambda part: part * max(scale * (modulus - part**2), -1), y)
+    scale = 1 / 2 ** np.ceil(np.log2(3 * np.mean(axis**2) - modulus))
+    blind = on_parts(lambda part: part * np.clip(scale * (modulus - part**2), -1, 1), y)
     return e, blind if mode == "blind" else e
 
 

@@ -46,7 +46,7 @@ def _nearest_point(y: Number, equaliser: _Equaliser) -> Number:
 @partwise
 def _blind_error(y: Number, equaliser: _Equaliser) -> Number:
     gap = (equaliser.modulus - y * y) * equaliser.gap_scale
-    return y * max(gap, -equaliser.gap_limit)
+    return y * min(max(gap, -equaliser.gap_limit), equaliser.gap_limit)
 
 
 @inline

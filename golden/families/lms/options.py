@@ -82,7 +82,7 @@ class EqualiserOptions:
     """What an equaliser's error stage needs, for a Spec with a constellation.
 
     The blind error is that of the multi-modulus algorithm (Yang, Werner and Dumont, 2002). On each axis
-    it is ``y * gap``, with ``gap = (modulus - y**2) * 2**gap_exponent``, and never under ``-GAP_LIMIT``.
+    it is ``y * gap``, with ``gap = (modulus - y**2) * 2**gap_exponent``, clamped at ``GAP_LIMIT``.
     Unlike one modulus for both axes, it also turns a square constellation upright.
     """
 
@@ -110,8 +110,10 @@ class EqualiserOptions:
 
     @property
     def gap_exponent(self) -> int:
-        """Scales the gap to at most 1/2. The step of the trained filter then suits the blind one too."""
-        return -ceil_log2(self.modulus) - 1
+        """Near perfect symbols the blind error pulls no harder than a trained one, so one step suits both."""
+        mean_square = sum(point**2 for point in self.points) / len(self.points)
+        slope = 3 * mean_square - self.modulus
+        return -ceil_log2(slope)
 
 
 GAP_LIMIT = 1
