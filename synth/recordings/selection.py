@@ -31,7 +31,7 @@ def select(source: Source, columns: Sequence[Column], *, count: int = 1, pairs: 
         return [_pair(source, *parts_by_name)]
 
     numeric = [column for column in columns if column.is_numeric]
-    found = _find(source, columns, selector) if selector else _named(numeric, source.role) or numeric
+    found = _find(source, columns, selector) if selector else _named(columns, source.role) or numeric
     if pairs and len(found) == 2 * count and not any(column.is_complex for column in found):
         return [_pair(source, *parts) for parts in zip(found[::2], found[1::2], strict=True)]
     if len(found) == count:

@@ -141,6 +141,8 @@ def _open(name: str, role: str, options: ReadOptions, count: int, pairs: bool) -
     for column in select(source, contents.columns, count=count, pairs=pairs):
         series = _checked(source.path, column.load())
         series = replace(series, notes=contents.notes + series.notes)
+        if not source.selector and (other := {"x": "d", "d": "x"}[role]) in column.names:
+            note(f"--{role} is read from the only signal in {source.path}, which is headed {other}")
         signals.append(
             _Signal(name, series, contents.origin, contents.sample_rate, column.unit, column.is_complex)
         )

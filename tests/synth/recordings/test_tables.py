@@ -52,6 +52,8 @@ NAMED = {
     "title with commas": table("{x} {d}", "x d", "Run 2, left, again\n", comma=True),
     "blanks around commas": table("{x} , {d}", "x , d"),
     "end-of-file mark": table("{x},{d}", "x,d", "Saved by a program of the last century\n" * 3) + "\x1a",
+    "dates in words": table("{n} Mar 2024 10:00:00,{x},{d},a b", "date,x,d,remark"),
+    "stray NUL": table("{x};{d};a,\0b", "x;d;remark", "Saved by a program of the last century\n" * 30),
     "labelled rows": "x," + ",".join(map(str, X)) + "\nd," + ",".join(map(str, D)),
     "typeset minus": table("{x},{d}", "x,d").replace("-", "\u2212"),
 }
@@ -94,6 +96,8 @@ def test_columns_count_from_one(tmp_path, text):
         ("a;b\n0,5;1\n0,25;2\n0.125;3\n", "a", "line 4, column 1.*decimal mark"),
         ("x,d\n", "x", "holds no numbers"),
         ("", None, "holds no numbers"),
+        ("t,a\n10:00,0.5\n10:01,1.5\nTotal,2\n", "a", "line 4.*mixes text and numbers"),
+        ("x,d\n,0.5\n,0.25\n", None, "line 2, column 1: the cell is empty"),
         (bytes(range(256)), None, "not text.*--raw"),
         ("x\n0067\nff94\n020c\n0056\n", None, "line 3.*--radix hex"),
         ("x,d\nabout 0.5,0.25\n0.5,3\n1.5,3\n", "d", "line 2.*mixes text and numbers"),
@@ -176,3 +180,12 @@ def test_any_mix_of_conventions_gives_the_same_numbers(
     text = (above + "\n".join(lines)).encode(encoding)
     assert read(tmp_path, text, "µ") == [x / 100 for x, _ in codes]
     assert read(tmp_path, text, "d") == [d / 100 for _, d in codes]
+
+
+def test_a_lone_column_with_the_other_signals_name_is_pointed_out(tmp_path, capsys):
+    assert read(tmp_path, table("{d}", "d")) == D
+    assert "--x is read from the only signal" in capsys.readouterr().err
+
+
+def test_a_logic_analysers_radix_row_counts_under_a_title_too(tmp_path):
+    assert read(tmp_path, "Run 2\nn,x[7:0]\nRadix - UNSIGNED,HEX\n0,10\n1,90\n") == [16, -112]

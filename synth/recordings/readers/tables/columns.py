@@ -18,6 +18,7 @@ from synth.recordings.readers.tables.grid import Grid
 from synth.recordings.readers.tables.layout import Cells, Layout, find_layout, mixed_row
 
 _ROWS_AT_A_TIME = 1 << 16
+_TOTAL = re.compile(r"(?i)((grand|sub) ?)?(totals?|sum|summe|mean|average):?")
 _BRACKETED = re.compile(r"\s*[\[(][^\[(]*[\])]$")
 _BIT_RANGE = re.compile(r"\[(\d+):(\d+)\]$")
 _UNIT = re.compile(r"(?:^(?=..)|^(?=V)|[\[(]|\bin |[/,] ?)([pnu\u00b5\u03bcmk]?(?:V|A|Pa))(?:olts?)?[\])]?$")
@@ -129,10 +130,15 @@ class _Table:
             if not cells:
                 break
             yield lines, cells
-        # A total or a mean under the data is labelled in another column.
-        is_text = Cells(expects_hex=self.options.radix == "hex").is_text
-        if not layout.radixes and any(is_text(row[other].strip()) for other in layout.numeric):
+        if self._is_total(row):
             raise mixed_row(grid, line, row)
+
+    def _is_total(self, last_row: Sequence[str]) -> bool:
+        """Whether the table ends in a sum or a mean, which only its label gives away."""
+        cells = [cell.strip() for cell in last_row]
+        is_text = Cells(expects_hex=self.options.radix == "hex").is_text
+        has_text_for_number = any(is_text(cells[index]) for index in self.layout.numeric)
+        return any(map(_TOTAL.fullmatch, cells)) or (has_text_for_number and not self.layout.radixes)
 
     def _notation(self, index: int, sample: Sequence[str]) -> codes.Notation:
         if self.layout.radixes:

@@ -1,5 +1,6 @@
 """Where a table's samples start, which of its columns hold numbers, and what they are called."""
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -12,8 +13,7 @@ from synth.recordings.options import ReadOptions
 from synth.recordings.readers.tables import numbers
 from synth.recordings.readers.tables.grid import HEAD_LINES, Grid, Row
 
-_RADIX_ROW = "Radix - "
-_ILA_RADIXES = {"BINARY": 2, "OCTAL": 8, "HEX": 16}
+_ILA_RADIXES = {"BINARY": 2, "OCTAL": 8, "HEX": 16, "SIGNED": 10, "UNSIGNED": 10}
 _PREFIXED_HEX = re.compile(r"(?i)0x[\da-f]+")
 _BARE_HEX = re.compile(r"(?i)[\da-f]{2,}|\d")
 """One letter alone is more likely a heading, such as d."""
@@ -86,14 +86,21 @@ def mixed_row(grid: Grid, line: int, cells: Sequence[str]) -> RequestError:
 
 def _logic_analyser_layout(grid: Grid) -> Layout | None:
     """Vivado's ILA writes the probes' names, and under them the radix of each."""
-    if len(grid.head) < 2 or not grid.head[1].cells[0].startswith(_RADIX_ROW):
-        return None
-    names, radix_row = grid.head[:2]
-    radixes = [_ILA_RADIXES.get(cell.removeprefix(_RADIX_ROW), 10) for cell in radix_row.cells]
-    width = len(radixes)
-    sample = [row.cells for row in grid.sample[2:] if len(row.cells) == width]
-    numeric = [index for index, cell in enumerate(radix_row.cells) if cell]
-    return Layout(radix_row.line + 1, width, numeric, [_padded(names.cells, width)], sample, radixes)
+    for names, row in itertools.pairwise(grid.head):
+        stated = [cell.removeprefix("Radix - ") for cell in row.cells]
+        if 2 * sum(name in _ILA_RADIXES for name in stated) > len(stated):
+            width = len(stated)
+            return Layout(
+                first_line=row.line + 1,
+                width=width,
+                numeric=[index for index, name in enumerate(stated) if name],
+                headings=[_padded(names.cells, width)],
+                sample=[
+                    each.cells for each in grid.sample if each.line > row.line and len(each.cells) == width
+                ],
+                radixes=[_ILA_RADIXES.get(name, 10) for name in stated],
+            )
+    return None
 
 
 def _find_first_sample(grid: Grid, cells: Cells, width: int, numeric: Sequence[int]) -> tuple[int, list[str]]:
