@@ -63,6 +63,17 @@ class Series:
 
         return cls(length, blocks, tuple(note for part in parts for note in part.notes))
 
+    def padded(self, length: int) -> "Series":
+        """Return this series with zeros after it, if it is shorter than ``length``."""
+
+        def blocks(start: int, stop: int) -> Iterator[np.ndarray]:
+            if start < self.length:
+                yield from self.blocks(start, min(stop, self.length))
+            for first in range(max(start, self.length), stop, BLOCK):
+                yield np.zeros(min(BLOCK, stop - first))
+
+        return Series(max(length, self.length), blocks, self.notes)
+
 
 @dataclass(frozen=True)
 class Column:

@@ -89,10 +89,12 @@ def read_recording(
     complex: bool = False,
     references: int | None = None,
     decimation: int = 1,
+    pad_d: bool = False,
 ) -> Recording:
     """Read the references and ``d``, cut to the shortest. Without ``d``, it is the first reference again.
 
     ``complex`` takes a file's two columns as I and Q. ``references`` takes that many from a lone ``x``.
+    ``pad_d`` is for an equaliser, whose symbols are known at first or not at all: zeros stand for the rest.
     """
     names = [x] if isinstance(x, str) else list(x)
     if len(names) > 1 and references not in (None, len(names)):
@@ -106,6 +108,11 @@ def read_recording(
     is_complex = _is_complex(signals, asked=complex)
     sample_rate = _sample_rate(x_signals, d_signals, decimation)
 
+    if pad_d:
+        length = min(signal.series.length for signal in x_signals) // decimation
+        known = d_signals[0] if d_signals else replace(x_signals[0], series=Series.of(np.empty(0)))
+        d_signals = [replace(known, series=known.series.padded(length))]
+
     groups = [group for group in (x_signals, d_signals) if group]
     held = [_hold(group, is_complex) for group in groups]
     _cut_to_shortest(held, decimation)
@@ -113,14 +120,14 @@ def read_recording(
     x_values = held[0].values
     return Recording(
         x_values,
-        held[1].values if d else x_values.reshape(len(x_values), -1)[::decimation, 0],
+        held[1].values if d_signals else x_values.reshape(len(x_values), -1)[::decimation, 0],
         sample_rate=sample_rate,
         scale=scale,
         x_unit=units[0],
         d_unit=units[-1],
         decimation=decimation,
         origin=signals[-1].origin,
-        sources=(held[0], held[1]) if d else None,
+        sources=(held[0], held[1]) if d_signals else None,
     )
 
 

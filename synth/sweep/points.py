@@ -9,6 +9,7 @@ from golden.catalogue import CATALOGUE, HARDWARE
 from golden.spec import RequestError, algorithm_named, flag
 
 Point = dict[str, Any]
+"""By name, as in a SPEC.toml."""
 
 MAX_POINTS = 2000
 AXES = ("target", "taps", "lanes", "data_width", "weight_width", "coefficient_width", "algorithm")
@@ -18,11 +19,17 @@ _UNLESS_GIVEN: dict[str, Any] = {
     "lanes": [1],
     "algorithm": list(HARDWARE),
 }
+_EQUALISER_OPTIONS = ("constellation", "level", "decimation", "initial_tap")
 _PARTICULAR = {name for row in CATALOGUE.values() for name in (*row.tuning, *row.extras)}
 
 
 def expand(options: Mapping[str, Any]) -> list[Point]:
     """Return every combination of the listed axes. Other options go to each algorithm that takes them."""
+    if equaliser := [name for name in _EQUALISER_OPTIONS if name in options]:
+        raise RequestError(
+            f"{flag(equaliser[0])} is for equalisers, and report compares how well cores identify a plant; "
+            "`design --evm` compares equalisers"
+        )
     listed = _UNLESS_GIVEN | {name: options[name] for name in AXES if name in options}
     axes = {name: list(dict.fromkeys(listed[name])) for name in AXES if name in listed}
     if not 0 < (count := math.prod(map(len, axes.values()))) <= MAX_POINTS:

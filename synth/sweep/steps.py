@@ -1,91 +1,90 @@
-"""The two steps of a point. ``python -m synth.sweep.steps STEP POINT SECONDS`` runs one, printing JSON."""
+"""The two steps of a point. ``python -m synth.sweep.steps STEP POINT PARENT`` runs one, printing JSON."""
 
+import dataclasses
 import hashlib
 import json
 import os
-import signal
 import sys
 import threading
-from pathlib import Path
-from typing import Any
 
+import psutil
 from amaranth.back import rtlil
 
+from golden.metrics import decibels
 from golden.scenarios import DEFAULT_SCENARIO, SCENARIOS
 from golden.spec import RequestError
 from rtl import Core
-from synth.cli.request import Request
 from synth.errors import CheckError
 from synth.export import export_hdl
 from synth.flow import implement
 from synth.flow.targets import check_fit
-from synth.flow.tools import run_tool, tool_versions
+from synth.flow.tools import tool_versions
+from synth.request.loading import load_recording
+from synth.request.options import Options
+from synth.request.sizing import choose_core, hardware_of
+from synth.request.tuning import choose_spec
+from synth.sweep import quality
 from synth.sweep.points import Point
-from synth.sweep.quality import quality
+from synth.sweep.processes import kill_descendants
+from synth.sweep.results import HardwareFigures, ModelFigures
+
+_NO_LIMIT = 1e6
+"""Seconds. The parent keeps the time, for all of a step's tools together."""
 
 
-class _OutOfTimeError(BaseException):
-    """Not an Exception, so that no library mistakes it for a failure of its own."""
+def core_of(point: Point) -> Core:
+    """Return the core that ``build`` makes of these options."""
+    options = Options.of(point)
+    return choose_core(choose_spec(options, load_recording(options)), hardware_of(options))
 
 
 def netlist_digest(core: Core) -> str:
     return hashlib.sha256(rtlil.convert(core, emit_src=False).encode()).hexdigest()
 
 
-def model(request: Request) -> dict[str, Any]:
-    """Return what needs no tool: the core's timing in clocks, its netlist's digest and its quality."""
-    core = request.core()
-    check_fit({"dsp": core.multipliers} if request.target.dsp != "portable" else {}, request.target)
-    return {
-        "spec": core.spec.options(),
-        "cycles_per_sample": core.cycles_per_sample,
-        "latency_cycles": core.latency_cycles,
-        "netlist": netlist_digest(core),
-        "tools": tool_versions(),
-        **quality(core.spec, SCENARIOS[request.scenario_name or DEFAULT_SCENARIO]),
-    }
+def model(point: Point) -> ModelFigures:
+    core, options = core_of(point), Options.of(point)
+    target = options.hardware.target
+    if target.dsp != "portable":
+        check_fit({"dsp": core.multipliers}, target)
+    scenario = SCENARIOS[options.signals.scenario or DEFAULT_SCENARIO]
+    misalignment, samples = quality.steady_state(core.spec, scenario)
+    return ModelFigures(
+        spec=core.spec.options(),
+        cycles_per_sample=core.cycles_per_sample,
+        latency_cycles=core.latency_cycles,
+        netlist=netlist_digest(core),
+        tools=tool_versions(),
+        misalignment_db=round(float(decibels(misalignment)), 2),
+        convergence_samples=samples,
+        coloured_convergence_samples=quality.samples_on_coloured_input(core.spec),
+    )
 
 
-def hardware(request: Request) -> dict[str, Any]:
-    verilog = export_hdl(request.core(), request.name).verilog
-    implementation = implement(verilog, request.name, request.target, timeout=1e6)
-    return {
-        "resources": implementation.resources,
-        "fmax_mhz": implementation.fmax_mhz,
-        "critical_path": implementation.critical_path,
-    }
+def hardware(point: Point) -> HardwareFigures:
+    given = Options.of(point).hardware
+    verilog = export_hdl(core_of(point), given.name).verilog
+    routed = implement(verilog, given.name, given.target, timeout=_NO_LIMIT)
+    return HardwareFigures(routed.resources, routed.fmax_mhz, routed.critical_path)
 
 
-def run(name: str, point: Point, seconds: float) -> dict[str, Any]:
-    def give_up(*_: object) -> None:
-        raise _OutOfTimeError  # This unwinds through subprocess.run, which stops the tool.
+def _stop_with(parent: psutil.Process) -> None:
+    """A parent that is killed cannot stop its steps, and a router may run for an hour."""
+    parent.wait()
+    kill_descendants(psutil.Process())
+    os._exit(1)
 
+
+def main(step: str, point: str, parent_id: str) -> None:
+    threading.Thread(target=_stop_with, args=[psutil.Process(int(parent_id))], daemon=True).start()
     try:
-        request = Request(point)
-        if name == "hardware":
-            # A tool's first run compiles it, which is no fault of this point.
-            for tool in filter(None, ("yosys", request.target.router)):
-                run_tool(tool, ["--version"], cwd=Path.cwd(), timeout=60)
-        signal.signal(signal.SIGALRM, give_up)
-        signal.setitimer(signal.ITIMER_REAL, seconds)
-        try:
-            return {"status": "ok", **{"model": model, "hardware": hardware}[name](request)}
-        finally:
-            signal.setitimer(signal.ITIMER_REAL, 0)
+        figures = model(json.loads(point)) if step == "model" else hardware(json.loads(point))
+        print(json.dumps({"figures": dataclasses.asdict(figures)}))
     except RequestError as error:
-        return {"status": "invalid", "message": str(error)}
+        print(json.dumps({"status": "invalid", "message": str(error)}))
     except CheckError as error:
-        return {"status": "failed", "message": str(error)}
-    except _OutOfTimeError:
-        return {"status": "timed out", "message": f"the {name} step did not finish in {seconds:g} s"}
-
-
-def _stop_with_parent() -> None:
-    """The parent holds the other end of standard input, so it closes however the parent ends."""
-    os.read(sys.stdin.fileno(), 1)
-    signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGALRM)
+        print(json.dumps({"status": "failed", "message": str(error)}))
 
 
 if __name__ == "__main__":
-    threading.Thread(target=_stop_with_parent, daemon=True).start()
-    print(json.dumps(run(sys.argv[1], json.loads(sys.argv[2]), float(sys.argv[3]))))
+    main(*sys.argv[1:])

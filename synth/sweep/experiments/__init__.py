@@ -1,12 +1,11 @@
 """The two papers' experiments, each as a plot and a table of theory, float and fixed point."""
 
 import textwrap
-from pathlib import Path
 from typing import Any
 
 from synth.support import markdown, output, plots, progress
 from synth.sweep.experiments import projection, rivals, sweeps, thresholds
-from synth.sweep.experiments.bench import Section
+from synth.sweep.experiments.measuring import Section
 
 EXPERIMENTS = {
     "step": sweeps.against_step,
@@ -19,6 +18,7 @@ EXPERIMENTS = {
     "apde-learning": projection.learning,
     "apde-step": projection.against_step,
 }
+FILE_NAMES = ("experiments.md", "experiments.json", *(f"experiment-{name}.png" for name in EXPERIMENTS))
 
 _INTRODUCTION = """\
 # Experiments
@@ -34,20 +34,19 @@ Steady-state values scatter by 0.1 to 0.3 dB. A dash means that there is no form
 """
 
 
-def write_experiments(folder: Path) -> None:
-    """Write ``experiments.md``, ``experiments.json`` and one ``experiment-NAME.png`` for each experiment."""
+def experiment_files() -> dict[str, output.Content]:
+    """Run every experiment, and return the contents of ``FILE_NAMES``."""
     sections = {}
     with progress.step("Running the experiments") as advance:
         for name, experiment in EXPERIMENTS.items():
             sections[name] = experiment()
             advance(len(sections) / len(EXPERIMENTS))
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, section in sections.items():
-        (folder / f"experiment-{name}.png").write_bytes(plots.png(section.figure))
-    page = "\n".join([_INTRODUCTION, *(_markdown(name, section) for name, section in sections.items())])
-    (folder / "experiments.md").write_text(page, encoding="utf-8")
-    tables = {name: section.rows for name, section in sections.items()}
-    (folder / "experiments.json").write_text(output.json_text(tables), encoding="utf-8")
+    parts = [_markdown(name, section) for name, section in sections.items()]
+    return {
+        "experiments.md": "\n".join([_INTRODUCTION, *parts]),
+        "experiments.json": output.json_text({name: section.rows for name, section in sections.items()}),
+        **{f"experiment-{name}.png": plots.png(section.figure) for name, section in sections.items()},
+    }
 
 
 def _markdown(name: str, section: Section) -> str:

@@ -13,7 +13,17 @@ from golden.theory import projection
 from golden.theory.conditions import decibels
 from synth.analysis.ensemble import on_all_cores, trace
 from synth.support import plots
-from synth.sweep.experiments.bench import BASE, ENGINES, Row, Section, gap, keyed_figure, level, mark, steady
+from synth.sweep.experiments.measuring import (
+    BASE,
+    ENGINES,
+    Row,
+    Section,
+    draw_measured,
+    keyed_figure,
+    largest_gap,
+    rounded_db,
+    steady_misalignment,
+)
 
 _TAPS, _STEP, _RUNS, _SAMPLES = 32, 0.1, 100, 6400
 _CASES = {"AR(1), order 1": (autoregressive(0.95), 1), "ARMA(2,1), order 2": (ARMA, 2)}
@@ -22,9 +32,9 @@ _QUANTITIES = ("mean weight error", "misalignment", "direction error")
 
 
 def learning() -> Section:
-    figure, sheet = keyed_figure(2, 3, size=(10.5, 6.0))
+    figure, all_axes = keyed_figure(2, 3, size=(10.5, 6.0))
     rows = []
-    for (case, (process, order)), panels in zip(_CASES.items(), sheet, strict=True):
+    for (case, (process, order)), panels in zip(_CASES.items(), all_axes, strict=True):
         scenario, spec = _scenario(process, 1e-4), _spec(order, _STEP)
         runs = [scenario.generate(_TAPS, _SAMPLES, seed) for seed in range(_RUNS)]
         times = runs[0].checkpoints
@@ -32,7 +42,7 @@ def learning() -> Section:
         curves["theory"] = predicted_curves(spec, scenario, times)
         for index, (quantity, axes) in enumerate(zip(_QUANTITIES, panels, strict=True)):
             values = {name: curve[index] for name, curve in curves.items()}
-            show = (lambda value: round(float(value), 3)) if index == 0 else level
+            show = (lambda value: round(float(value), 3)) if index == 0 else rounded_db
             windows = {"600 samples": times == 600, "1000 samples": times == 1000, "steady": times > 5000}
             rows += [
                 {"input": case, "quantity": quantity, "after": when}
@@ -46,7 +56,7 @@ def learning() -> Section:
             points = [
                 {engine: show(values[engine][k]) for engine in ENGINES} for k in range(0, len(times), 5)
             ]
-            mark(axes, times[::5].tolist(), points, plots.COLOURS[0])
+            draw_measured(axes, times[::5].tolist(), points, plots.COLOURS[0])
             axes.set(title=case, xlabel="samples", ylabel=f"{quantity} (dB)" if index else quantity)
     powers = [row for row in rows if row["quantity"] != _QUANTITIES[0]]
     weights, errors = ([row for row in rows if row["quantity"] == name] for name in _QUANTITIES[1:])
@@ -56,39 +66,41 @@ def learning() -> Section:
         `x[n] = 0.95 x[n-1] + i[n]` and `x[n] = 1.2 x[n-1] - 0.5 x[n-2] + i[n] + 0.5 i[n-1]`, with i of rms
         1/64, noise 30 dB under i, and a drift of 0.0001. The mean weight error is the share of the first
         plant that is still missing; the rest is in dB. The direction error is the error that drives the
-        update. The steady state is within {gap(settled, "theory", "float"):.2f} dB of the model built on the
-        paper's assumptions. At the samples listed, the direction error is within
-        {gap(errors, "theory", "float"):.1f} dB and the misalignment within
-        {gap(weights, "theory", "float"):.1f} dB. Fixed point is within {gap(powers, "fixed", "float"):.2f} dB
-        of float."""
+        update. The steady state is within {largest_gap(settled, "theory", "float"):.2f} dB of the model built
+        on the paper's assumptions. At the samples listed, the direction error is within
+        {largest_gap(errors, "theory", "float"):.1f} dB and the misalignment within
+        {largest_gap(weights, "theory", "float"):.1f} dB. Fixed point is within
+        {largest_gap(powers, "fixed", "float"):.2f} dB of float."""
     return Section("AP-DE's learning curves", text, rows, figure)
 
 
 def against_step() -> Section:
-    figure, sheet = keyed_figure(1, 2, size=(10.5, 3.8))
+    figure, all_axes = keyed_figure(1, 2, size=(10.5, 3.8))
     steps, fine = [1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1.0, 1.5], np.geomspace(1 / 32, 1.5, 100)
     rows: list[Row] = []
-    for (case, (process, order)), axes in zip(_CASES.items(), sheet, strict=True):
+    for (case, (process, order)), axes in zip(_CASES.items(), all_axes, strict=True):
         for drift, colour in zip((1e-4, 1e-3), plots.COLOURS, strict=False):
             scenario = _scenario(process, drift)
             statistics, levels = _statistics(_spec(order, 1.0), scenario), (scenario.noise_rms, drift)
-            measured = steady([_spec(order, step) for step in steps], scenario.generate(_TAPS, 200_000))
+            measured = steady_misalignment(
+                [_spec(order, step) for step in steps], scenario.generate(_TAPS, 200_000)
+            )
             theory = np.asarray(projection.misalignment(statistics, np.array(steps), *levels))
             rows += [
-                {"input": case, "drift": drift, "step": step, "theory": level(power), **row}
+                {"input": case, "drift": drift, "step": step, "theory": rounded_db(power), **row}
                 for step, power, row in zip(steps, theory, measured, strict=True)
             ]
             best = projection.best_step(statistics, *levels)
             curve = decibels(projection.misalignment(statistics, fine, *levels))
             axes.plot(fine, curve, color=colour, label=f"drift {drift:g}: best step {best:.2f}")
-            mark(axes, steps, measured, colour)
+            draw_measured(axes, steps, measured, colour)
         axes.set_xscale("log", base=2)
         axes.set(title=case, xlabel="step", ylabel="misalignment (dB)")
         axes.margins(y=0.15)
         axes.legend(loc="upper center")
     text = f"""
-        The same two inputs. The steady misalignment is within {gap(rows, "theory", "float"):.2f} dB of
-        the formula, and fixed point within {gap(rows, "fixed", "float"):.2f} dB of float."""
+        The same two inputs. The steady misalignment is within {largest_gap(rows, "theory", "float"):.2f} dB
+        of the formula, and fixed point within {largest_gap(rows, "fixed", "float"):.2f} dB of float."""
     return Section("AP-DE's tracking against the step", text, rows, figure)
 
 

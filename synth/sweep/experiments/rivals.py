@@ -12,7 +12,16 @@ from golden.theory.forecast import forecast
 from golden.tuning import tune
 from synth.analysis.ensemble import run_ensemble
 from synth.support import plots
-from synth.sweep.experiments.bench import BASE, ENGINES, Row, Section, keyed_figure, level, mark, steady
+from synth.sweep.experiments.measuring import (
+    BASE,
+    ENGINES,
+    Row,
+    Section,
+    draw_measured,
+    keyed_figure,
+    rounded_db,
+    steady_misalignment,
+)
 
 _TAPS = 32
 _DRIFTING = replace(BASE, drift_rms=1e-4)
@@ -23,12 +32,12 @@ _RUNS, _SAMPLES = 16, 24_000
 
 def tracking() -> Section:
     specs = [_best_tracker(name) for name in CATALOGUE if name not in ("ap", "pap")]
-    measured = steady(specs, _DRIFTING.generate(_TAPS, 300_000))
+    measured = steady_misalignment(specs, _DRIFTING.generate(_TAPS, 300_000))
     rows = [
         {
             "algorithm": spec.algorithm,
             "step or 1 - forgetting": spec.step or 1 - (spec.forgetting or 1),
-            "theory": level(forecast(spec, _DRIFTING.conditions()).misalignment or 0),
+            "theory": rounded_db(forecast(spec, _DRIFTING.conditions()).misalignment or 0),
             **row,
         }
         for spec, row in zip(specs, measured, strict=True)
@@ -37,7 +46,7 @@ def tracking() -> Section:
     figure, axes = keyed_figure(size=(10.5, 3.6))
     positions = range(len(rows))
     axes.plot(positions, [row["theory"] for row in rows], "_", markersize=24, color=plots.COLOURS[1])
-    mark(axes, positions, rows, plots.COLOURS[0])
+    draw_measured(axes, positions, rows, plots.COLOURS[0])
     axes.set_xticks(positions, [row["algorithm"] for row in rows])
     axes.set_ylabel("least misalignment (dB)")
     least = {row["algorithm"]: row["float"] for row in rows}
@@ -54,9 +63,11 @@ def tracking() -> Section:
 
 
 def convergence() -> Section:
-    figure, sheet = plots.figure(1, 2, size=(10.5, 4.0), sharey=True)
+    figure, all_axes = plots.figure(1, 2, size=(10.5, 4.0), sharey=True)
     rows: dict[str, Row] = {name: {"algorithm": name} for name in CATALOGUE}
-    for (label, process), axes in zip((("white", WHITE), ("AR", autoregressive(0.95))), sheet, strict=True):
+    for (label, process), axes in zip(
+        (("white", WHITE), ("AR", autoregressive(0.95))), all_axes, strict=True
+    ):
         scenario = replace(BASE, process=process, noise_rms=1e-3)
         signals = scenario.generate(_TAPS, _SAMPLES)
         for name, row in rows.items():
@@ -68,16 +79,18 @@ def convergence() -> Section:
             # RLS has a formula only for its steady state, and so has clipped RLS on coloured input.
             predicted = runs["float"].predicted_misalignment
             row[f"{label}: theory"] = (
-                None if predicted is None or not np.ptp(predicted) else _arrival(predicted)
+                None if predicted is None or not np.ptp(predicted) else _samples_to_goal(predicted)
             )
             for engine in ENGINES:
-                row[f"{label}: {engine}"] = _arrival(runs[engine].misalignment) if engine in runs else None
+                row[f"{label}: {engine}"] = (
+                    _samples_to_goal(runs[engine].misalignment) if engine in runs else None
+                )
             if name in _PLOTTED:
                 colour = plots.COLOURS[_PLOTTED.index(name)]
                 axes.plot(decibels(runs["fixed"].misalignment), color=colour, label=name)
         axes.set(title=f"{label} input, fixed point", xlabel="samples", xscale="log", xlim=(100, _SAMPLES))
-    sheet[0].set_ylabel("misalignment (dB)")
-    figure.legend(*sheet[0].get_legend_handles_labels(), loc="outside right center")
+    all_axes[0].set_ylabel("misalignment (dB)")
+    figure.legend(*all_axes[0].get_legend_handles_labels(), loc="outside right center")
     text = f"""
         Samples until the misalignment is under -20 dB, with {_TAPS} taps, the default tuning for each
         input and noise of rms 0.001, as the mean of {_RUNS} runs. The AR input has a pole at 0.95. The
@@ -93,6 +106,6 @@ def _best_tracker(algorithm: str) -> Spec:
     return tune(algorithm=algorithm, taps=_TAPS, **{"step": best} if spec.step else {"forgetting": 1 - best})
 
 
-def _arrival(curve: np.ndarray) -> int | str:
+def _samples_to_goal(curve: np.ndarray) -> int | str:
     under = np.flatnonzero(curve < _GOAL)
     return int(under[0]) if len(under) else f"over {len(curve)}"

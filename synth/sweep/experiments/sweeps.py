@@ -14,18 +14,18 @@ from golden.theory import clipper, coloured, lms, moments, rls
 from golden.theory.conditions import Values, decibels
 from golden.tuning import tune
 from synth.support import plots
-from synth.sweep.experiments.bench import (
+from synth.sweep.experiments.measuring import (
     BASE,
     ENGINES,
     INPUT_RMS,
     NOISE_RMS,
     Row,
     Section,
-    gap,
+    draw_measured,
     keyed_figure,
-    level,
-    mark,
-    steady,
+    largest_gap,
+    rounded_db,
+    steady_misalignment,
 )
 
 _THRESHOLD = clipper.BEST_DELTA * INPUT_RMS
@@ -61,15 +61,15 @@ def against_step() -> Section:
     share, alpha = clipper.active_share(clipper.BEST_DELTA), clipper.correlation(clipper.BEST_DELTA)
     for row in rows:
         published = lms.published_misalignment(row["step"] * row["taps"], INPUT_RMS, NOISE_RMS, share, alpha)
-        row["eq. 51"] = None if row["drift"] else level(published)
+        row["eq. 51"] = None if row["drift"] else rounded_db(published)
     inside, outside = _split(rows, lms.VALID_SHARE)
     text = f"""
         Up to half of the stability bound, the published eq. 51 is within
-        {gap(inside, "eq. 51", "float"):.2f} dB of the float model, and the formula with drift within
-        {gap(inside, "theory", "float"):.2f} dB. Fixed point is within {gap(inside, "fixed", "float"):.2f}
-        dB of float. **Eq. 51 does not hold near the bound**: the filter bursts, and at
-        {outside[0]["share of bound"]} of it the formula is up to {gap(outside, "eq. 51", "float"):.1f} dB
-        off."""
+        {largest_gap(inside, "eq. 51", "float"):.2f} dB of the float model, and the formula with drift within
+        {largest_gap(inside, "theory", "float"):.2f} dB. Fixed point is within
+        {largest_gap(inside, "fixed", "float"):.2f} dB of float. **Eq. 51 does not hold near the bound**: the
+        filter bursts, and at {outside[0]["share of bound"]} of it the formula is up to
+        {largest_gap(outside, "eq. 51", "float"):.1f} dB off."""
     return Section("Clipped LMS against the step", text, rows, figure)
 
 
@@ -91,17 +91,16 @@ def against_forgetting() -> Section:
     rows, figure = _sweep("1 - forgetting", panels, log=True)
     for row in rows:
         refined = rls.refined(rls.clipped(row["taps"], INPUT_RMS, gain=_GAIN))
-        row["refined"] = level(lms.misalignment(refined, row["1 - forgetting"], NOISE_RMS, row["drift"]))
+        row["refined"] = rounded_db(lms.misalignment(refined, row["1 - forgetting"], NOISE_RMS, row["drift"]))
     inside, outside = _split(rows, 0.15)
     text = f"""
-        The gain is {_GAIN:g}, which at this level matches RLS; the published filter, whose gain is 1,
-        acts so at an input rms of 0.8. Up to 0.15 of the bound the formula, which is eq. 51 for a fixed
-        plant, is within {gap(inside, "theory", "float"):.2f} dB of the float model. **With a short memory
-        eq. 51 is pessimistic**, here by up to {gap(outside, "theory", "float"):.1f} dB. Fixed point is
-        within {gap(rows, "fixed", "float"):.2f} dB of float. The core stops at 128 taps, so 512 is in
-        float only.
-        The refined formula is within {gap(inside, "refined", "float"):.2f} dB up to 0.15 of the bound, and
-        {gap(outside, "refined", "float"):.2f} dB beyond."""
+        The gain is {_GAIN:g}, which at this level matches RLS; the published filter, whose gain is 1, acts so
+        at an input rms of 0.8. Up to 0.15 of the bound the formula, which is eq. 51 for a fixed plant, is
+        within {largest_gap(inside, "theory", "float"):.2f} dB of the float model. **With a short memory eq.
+        51 is pessimistic**, here by up to {largest_gap(outside, "theory", "float"):.1f} dB. Fixed point is
+        within {largest_gap(rows, "fixed", "float"):.2f} dB of float. The core stops at 128 taps, so 512 is in
+        float only. The refined formula is within {largest_gap(inside, "refined", "float"):.2f} dB up to 0.15
+        of the bound, and {largest_gap(outside, "refined", "float"):.2f} dB beyond."""
     return Section("Clipped RLS against the forgetting factor", text, rows, figure)
 
 
@@ -122,10 +121,10 @@ def against_threshold() -> Section:
 
     rows, figure = _sweep("threshold / rms", [panel(32), panel(512)], log=False)
     text = f"""
-        The step is 2 / taps. On a fixed plant a higher threshold always lowers the misalignment, at the
-        cost of speed; under drift there is a best one. The formula is within
-        {gap(rows, "theory", "float"):.2f} dB of the float model, and fixed point within
-        {gap(rows, "fixed", "float"):.2f} dB."""
+        The step is 2 / taps. On a fixed plant a higher threshold always lowers the misalignment, at the cost
+        of speed; under drift there is a best one. The formula is within
+        {largest_gap(rows, "theory", "float"):.2f} dB of the float model, and fixed point within
+        {largest_gap(rows, "fixed", "float"):.2f} dB."""
     return Section("Clipped LMS against the threshold", text, rows, figure)
 
 
@@ -145,13 +144,15 @@ def against_colour() -> Section:
             coloured.weight_covariance(update, step, NOISE_RMS),
             coloured.weight_covariance(update.decorrelated(), _GAIN * nu, NOISE_RMS),
         ]
-        measured = steady(specs, replace(BASE, process=autoregressive(pole)).generate(taps, 400_000))
+        measured = steady_misalignment(
+            specs, replace(BASE, process=autoregressive(pole)).generate(taps, 400_000)
+        )
         rows += [
             {
                 "algorithm": spec.algorithm,
                 "pole": pole,
-                "eq. 51": level(flat),
-                "theory": level(np.trace(q)),
+                "eq. 51": rounded_db(flat),
+                "theory": rounded_db(np.trace(q)),
                 **row,
             }
             for spec, flat, q, row in zip(specs, white, covariances, measured, strict=True)
@@ -164,13 +165,13 @@ def against_colour() -> Section:
         axes.plot(
             poles, [row["eq. 51"] for row in own], "--", color=colour, label=f"{spec.algorithm}, eq. 51"
         )
-        mark(axes, poles, own, colour)
+        draw_measured(axes, poles, own, colour)
     axes.set(xlabel="pole of the AR(1) input", ylabel="misalignment (dB)")
     axes.legend()
     text = f"""
-        With {taps} taps, a step of 2^-5 and 1 - forgetting = 2^-9. **Eq. 51 holds only for white input**:
-        it understates the misalignment by up to {gap(rows, "eq. 51", "float"):.1f} dB here. The coloured
-        formula is within {gap(rows, "theory", "float"):.2f} dB."""
+        With {taps} taps, a step of 2^-5 and 1 - forgetting = 2^-9. **Eq. 51 holds only for white input**: it
+        understates the misalignment by up to {largest_gap(rows, "eq. 51", "float"):.1f} dB here. The coloured
+        formula is within {largest_gap(rows, "theory", "float"):.2f} dB."""
     return Section("The clipped forms against the input's colour", text, rows, figure)
 
 
@@ -189,9 +190,9 @@ def _clipped_rls(taps: int, nu: float) -> Spec:
 
 
 def _sweep(name: str, panels: Sequence[_Panel], *, log: bool) -> tuple[list[Row], Figure]:
-    figure, sheet = keyed_figure(1, len(panels), size=(10.5, 3.8))
+    figure, all_axes = keyed_figure(1, len(panels), size=(10.5, 3.8))
     rows = []
-    for panel, axes in zip(panels, sheet, strict=True):
+    for panel, axes in zip(panels, all_axes, strict=True):
         specs = [panel.spec(value) for value in panel.values]
         # The forgetting factor that hardware realises differs a little from the one asked for.
         values = [
@@ -200,7 +201,7 @@ def _sweep(name: str, panels: Sequence[_Panel], *, log: bool) -> tuple[list[Row]
         engines = ENGINES if panel.taps <= specs[0].kind.max_taps else ("float",)
         fine = (np.geomspace if log else np.linspace)(values[0], values[-1], 100)
         for drift, colour in zip((0.0, panel.drift_rms), plots.COLOURS, strict=False):
-            measured = steady(
+            measured = steady_misalignment(
                 specs, replace(BASE, drift_rms=drift).generate(panel.taps, panel.samples), engines
             )
             rows += [
@@ -209,14 +210,14 @@ def _sweep(name: str, panels: Sequence[_Panel], *, log: bool) -> tuple[list[Row]
                     "drift": drift,
                     name: value,
                     "share of bound": round(float(panel.bound_share(value)), 2),
-                    "theory": level(panel.theory(value, drift)),
+                    "theory": rounded_db(panel.theory(value, drift)),
                     **row,
                 }
                 for value, row in zip(values, measured, strict=True)
             ]
             label = f"drift {drift:.1e}" if drift else "fixed plant"
             axes.plot(fine, decibels(panel.theory(fine, drift)), color=colour, label=label)
-            mark(axes, values, measured, colour)
+            draw_measured(axes, values, measured, colour)
         if log:
             axes.set_xscale("log", base=2)
         axes.set(title=f"{panel.taps} taps", xlabel=name, ylabel="misalignment (dB)")

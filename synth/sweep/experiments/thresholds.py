@@ -9,7 +9,16 @@ from golden.theory import thresholds
 from golden.theory.conditions import Values
 from golden.tuning import tune
 from synth.support import plots
-from synth.sweep.experiments.bench import BASE, ENGINES, INPUT_RMS, Row, Section, keyed_figure, mark, steady
+from synth.sweep.experiments.measuring import (
+    BASE,
+    ENGINES,
+    INPUT_RMS,
+    Row,
+    Section,
+    draw_measured,
+    keyed_figure,
+    steady_misalignment,
+)
 
 _TAPS = 16
 _DRIFT_RMS = 1e-4
@@ -27,7 +36,7 @@ def against_noise() -> Section:
         searched = [_search(algorithm, ratio) for ratio in _SIGNAL_TO_NOISE_DB]
         fine = np.linspace(_SIGNAL_TO_NOISE_DB[0], _SIGNAL_TO_NOISE_DB[-1], 100)
         axes.plot(fine, _best_delta(algorithm, fine), color=colour, label=algorithm)
-        mark(axes, _SIGNAL_TO_NOISE_DB, searched, colour)
+        draw_measured(axes, _SIGNAL_TO_NOISE_DB, searched, colour)
         rows += searched
     axes.set(xlabel="input over noise (dB)", ylabel="best threshold / rms")
     axes.legend()
@@ -63,7 +72,9 @@ def _search(algorithm: str, ratio_db: float) -> Row:
     scenario = replace(BASE, noise_rms=float(_noise_rms(ratio_db)), drift_rms=_DRIFT_RMS)
     signals = scenario.generate(_TAPS, 600_000 if algorithm == "clms" else 100_000)
     best = float(_best_delta(algorithm, ratio_db))
-    chosen, *grid = steady([_spec(algorithm, delta) for delta in (best, *_SEARCH[algorithm])], signals)
+    chosen, *grid = steady_misalignment(
+        [_spec(algorithm, delta) for delta in (best, *_SEARCH[algorithm])], signals
+    )
     least = min(row["float"] for row in grid)
     return {
         "algorithm": algorithm,

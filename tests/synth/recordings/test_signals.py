@@ -182,3 +182,12 @@ def test_with_decimation_x_is_that_many_times_as_long(echo, capsys):
     assert_array_equal(d_part, d[10:20])
     with pytest.raises(RequestError, match="--decimation 3 needs x at that multiple"):
         read_recording("x.wav", "d.wav", decimation=3)
+
+
+def test_an_equalisers_d_is_padded_after_its_training_symbols(echo):
+    np.save("x.npy", echo[0])
+    np.save("d.npy", [0.5, -0.5])
+    recording = read_recording("x.npy", "d.npy", decimation=2, pad_d=True)
+    assert_array_equal(recording.x, echo[0])
+    assert_array_equal(recording.exact(slice(None))[1], [0.5, -0.5] + [0] * 1998)
+    assert_array_equal(read_recording("x.npy", pad_d=True).d, np.zeros(4000))

@@ -5,7 +5,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from synth.sweep import sweep
+import pytest
+
+from synth.sweep import processes
+from synth.sweep.results import StepError
 
 ROOT = Path(__file__).parents[3]
 LINE = "report --algorithm lms sign-data --taps 3 --target none"
@@ -32,15 +35,16 @@ def test_two_workers_give_the_local_result_and_the_client_keeps_it(
     assert command(f"{LINE} --out kept").err.count("cached") == 2
 
     rows = json.loads(Path("remote/comparison.json").read_text())["points"]
-    assert rows[0].items() >= sweep.run_step("model", rows[0]["options"], 600).items()
+    assert rows[0].items() >= processes.run_here("model", rows[0]["options"], 600).items()
 
 
 def test_a_worker_of_another_release_gives_no_figures():
-    assert "another release" in sweep.run_step_of_release("older", "model", {}, 1)["message"]
+    with pytest.raises(StepError, match="another release"):
+        processes.run_on_worker("older", "model", {}, 1)
 
 
 def test_an_address_where_nothing_listens_is_refused(command, monkeypatch):
-    monkeypatch.setattr(sweep, "_CLUSTER_SECONDS", 0.5)
+    monkeypatch.setattr(processes, "_CONNECT_SECONDS", 0.5)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         address = "tcp://{}:{}".format(*reserved.getsockname())

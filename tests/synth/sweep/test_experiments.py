@@ -15,15 +15,12 @@ def test_every_experiment_is_committed_with_its_plot():
     assert all((REPORTS / f"experiment-{name}.png").is_file() for name in COMMITTED)
 
 
-def test_the_quick_experiments_regenerate_to_the_committed_numbers(tmp_path, monkeypatch):
+def test_the_quick_experiments_regenerate_to_the_committed_numbers(monkeypatch):
     monkeypatch.setattr(experiments, "EXPERIMENTS", {name: experiments.EXPERIMENTS[name] for name in QUICK})
-    experiments.write_experiments(tmp_path)
-    fresh, page = (
-        json.loads((tmp_path / "experiments.json").read_text()),
-        (tmp_path / "experiments.md").read_text(),
-    )
+    files = experiments.experiment_files()
+    fresh, page = json.loads(files["experiments.json"]), files["experiments.md"]
     for name in QUICK:
         # Another processor may order a float sum differently, and so round a last digit the other way.
         assert fresh[name] == [pytest.approx(row, abs=0.021) for row in COMMITTED[name]]
         assert f"(experiment-{name}.png)" in page
-        assert (tmp_path / f"experiment-{name}.png").read_bytes().startswith(b"\x89PNG")
+        assert files[f"experiment-{name}.png"].startswith(b"\x89PNG")

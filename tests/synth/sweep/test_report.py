@@ -1,18 +1,23 @@
+import contextlib
 import csv
+import dataclasses
 import json
 import os
 import re
 import subprocess
 import sys
+import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 from golden.catalogue import HARDWARE
-from synth.cli.request import Request
-from synth.commands.report import comparison
 from synth.sweep import points
-from synth.sweep.steps import netlist_digest
+from synth.sweep.pages import comparison_files
+from synth.sweep.results import HardwareFigures, Result
+from synth.sweep.rows import row_of
+from synth.sweep.steps import core_of, netlist_digest
 from tests.support import require
 
 ROOT = Path(__file__).parents[3]
@@ -50,6 +55,7 @@ def test_lists_combine_and_an_option_goes_only_to_those_that_take_it():
     [
         ("--algorithm mmax", "only a float model"),
         ("--algorithm lms --forgetting 0.99", "applies to none"),
+        ("--constellation pam4", "for equalisers"),
         ("--scenario pink", "unknown scenario"),
         (f"--taps {' '.join(map(str, range(1, 300)))}", "2000 points"),
     ],
@@ -81,6 +87,26 @@ def test_a_point_that_times_out_is_a_row(command, empty_cache):
     assert row["misalignment_db"] < -30
 
 
+def test_a_step_ends_with_the_sweep_that_started_it(empty_cache, tmp_path):
+    line = "report --algorithm sign-sign --taps 16384 --target none --out out"
+    launch = [sys.executable, "-m", "synth", *line.split()]
+    with psutil.Popen(launch, env=os.environ | {"PYTHONPATH": str(ROOT)}, cwd=tmp_path) as sweep:
+        while not (steps := sweep.children()) or steps[0].num_threads() < 2:
+            time.sleep(0.1)
+        sweep.kill()
+    deadline = time.monotonic() + 60
+    with contextlib.suppress(psutil.NoSuchProcess):
+        while steps[0].status() != psutil.STATUS_ZOMBIE:
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+
+
+def test_a_beat_of_several_samples_multiplies_the_rate():
+    result = Result.from_json(rows_in(COMMITTED.parent)[0])
+    model = dataclasses.replace(result.model, spec={"block": 4}, cycles_per_sample=2)
+    assert row_of(Result(result.options, model, HardwareFigures({}, 100.0, None))).msps == 200
+
+
 def test_a_killed_sweep_loses_no_finished_point(command, empty_cache):
     line = "report --algorithm lms --taps 2 3 4 --target none --jobs 1 --out out"
     launch = [sys.executable, "-m", "synth", *line.split()]
@@ -97,17 +123,16 @@ def test_the_committed_report_is_of_todays_cores():
     rows = rows_in(COMMITTED.parent)
     assert [row["options"] for row in rows] == points.standard()
     assert {row["algorithm"] for row in rows if row["fmax_mhz"]} == set(HARDWARE)
-    stale = [
-        row["options"] for row in rows if row["netlist"] != netlist_digest(Request(row["options"]).core())
-    ]
+    stale = [row["options"] for row in rows if row["netlist"] != netlist_digest(core_of(row["options"]))]
     assert not stale, "run `python -m synth report` and commit reports/"
 
 
 def test_the_page_sorts_shows_its_plot_and_fetches_nothing_in_a_browser(tmp_path):
     rows = rows_in(COMMITTED.parent)
-    failed = {"options": rows[0]["options"], "status": "failed", "message": "<b>bold</b>"}
+    failed = Result(rows[0]["options"], status="failed", message="<b>bold</b>")
+    html = comparison_files([*map(Result.from_json, rows), failed])["comparison.html"]
     page = tmp_path / "page.html"
-    page.write_text(comparison([*rows, failed])["comparison.html"].replace("</body>", CLICKS + "</body>"))
+    page.write_text(html.replace("</body>", CLICKS + "</body>"))
     offline = [
         "--disable-background-networking",
         "--host-resolver-rules=MAP * ~NOTFOUND",

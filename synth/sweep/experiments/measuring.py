@@ -30,25 +30,27 @@ class Section(NamedTuple):
     figure: Figure
 
 
-def level(power: Values) -> float | None:
+def rounded_db(power: Values) -> float | None:
     """Return a power in decibels as the tables print it, or None if it is not finite."""
     return round(float(decibels(power)), 2) if 0 < power < math.inf else None
 
 
-def steady(specs: Sequence[Spec], signals: Signals, engines: Sequence[str] = ENGINES) -> list[Row]:
+def steady_misalignment(
+    specs: Sequence[Spec], signals: Signals, engines: Sequence[str] = ENGINES
+) -> list[Row]:
     """Measure each Spec's misalignment over the last three quarters of a run that starts converged."""
 
     def measure(spec: Spec) -> Row:
         row: Row = dict.fromkeys(ENGINES)
         for engine in engines if spec.kind.hardware else ("float",):
             curve = trace(spec, engine, signals, converged=True).misalignment
-            row[engine] = level(curve[len(curve) // 4 :].mean())
+            row[engine] = rounded_db(curve[len(curve) // 4 :].mean())
         return row
 
     return list(on_all_cores(measure, specs))
 
 
-def gap(rows: Sequence[Row], first: str, second: str) -> float:
+def largest_gap(rows: Sequence[Row], first: str, second: str) -> float:
     """Return the largest difference between two columns."""
     return max(abs(row[first] - row[second]) for row in rows if None not in (row[first], row[second]))
 
@@ -64,7 +66,7 @@ def keyed_figure(
     return figure, axes
 
 
-def mark(axes: Axes, positions: Sequence[float], rows: Sequence[Row], colour: str) -> None:
+def draw_measured(axes: Axes, positions: Sequence[float], rows: Sequence[Row], colour: str) -> None:
     """Draw the measurements: circles for float and crosses for fixed point."""
     for engine in ENGINES:
         values = np.array([row[engine] for row in rows], dtype=float)
