@@ -54,6 +54,8 @@ NAMED = {
     "end-of-file mark": table("{x},{d}", "x,d", "Saved by a program of the last century\n" * 3) + "\x1a",
     "dates in words": table("{n} Mar 2024 10:00:00,{x},{d},a b", "date,x,d,remark"),
     "stray NUL": table("{x};{d};a,\0b", "x;d;remark", "Saved by a program of the last century\n" * 30),
+    "quoted remarks": table('{x} {d} "a, b"', "x d remark"),
+    "commas and tabs": table('"{x}"|\t"{d}"', "x|\td", comma=True).replace("|", ","),
     "labelled rows": "x," + ",".join(map(str, X)) + "\nd," + ",".join(map(str, D)),
     "typeset minus": table("{x},{d}", "x,d").replace("-", "\u2212"),
 }
@@ -154,6 +156,14 @@ def test_an_option_settles_what_is_ambiguous(tmp_path, text, selector, options, 
 
 def test_a_first_row_of_0_and_1_is_a_sample_if_it_starts_an_axis(tmp_path):
     assert read(tmp_path, "0,1\n0.001,0.5\n0.002,-0.5\n0.003,-1\n", "2") == [1, 0.5, -0.5, -1]
+
+
+def test_a_preamble_over_time_stamps_is_no_sample(tmp_path):
+    assert read(tmp_path, table("12:00:0{n},{x}", "time,x", "Points,4\n\n")) == X
+
+
+def test_commas_under_one_heading_may_separate_thousands(tmp_path):
+    assert read(tmp_path, "x\n18,088.75\n16,520.5\n", "1") == [18088.75, 16520.5]
 
 
 def test_numbers_in_a_preamble_do_not_name_columns(tmp_path):

@@ -12,7 +12,7 @@ from synth.recordings.readers.tables.numbers import is_number
 _SNIFFED_LINES = 100
 _SNIFFED_CHARACTERS = 1000
 
-_ONLY_A_FRACTION = re.compile(r"^[-\u2212]0,|[eE]|^[^,]*$")
+_ONLY_A_FRACTION = re.compile(r"^[-+\u2212]0,|[eE]|^[^,]*$")
 _ONLY_A_CODE = re.compile(r"^[-+]?0\d")
 _PADDED_PAIR = re.compile(r"(\d{2,}),(\d{2,})")
 
@@ -24,8 +24,7 @@ def find_delimiter(source: Source, lines: Sequence[str], options: ReadOptions) -
     """
     if options.delimiter:
         return DELIMITERS[options.delimiter]
-    with_digits = [line.strip()[:_SNIFFED_CHARACTERS] for line in lines if re.search(r"\d", line)]
-    body = [re.sub(r" *([,;|\t]) *", r"\1", line).replace("\0", "") for line in with_digits]
+    body = [_simplified(line) for line in lines if re.search(r"\d", line)]
     common = [mark for mark in ";\t|, " if 2 * sum(mark in line for line in body) >= len(body) > 0]
     has_commas_in_numbers = _commas_are_inside_numbers(body)
     if marks := [mark for mark in common if mark != " " and not (mark == "," and has_commas_in_numbers)]:
@@ -41,6 +40,12 @@ def find_delimiter(source: Source, lines: Sequence[str], options: ReadOptions) -
     return ";" if options.decimal == "comma" or _is_one_column(source, lines) else ","
 
 
+def _simplified(line: str) -> str:
+    """Return the start of a line, without the blanks that align its cells or the text inside quotes."""
+    unquoted = re.sub(r'"[^"]*"', '"0"', line.strip()[:_SNIFFED_CHARACTERS].replace("\0", ""))
+    return re.sub(r" *([,;|])[ \t]*| *(\t) *", r"\1\2", unquoted)
+
+
 def _commas_are_inside_numbers(lines: Sequence[str]) -> bool:
     """Whether most commas could be decimal marks, or separate thousands. A title may hold others."""
     words = [word for line in lines for word in re.split(r"[;\t| ]", line) if "," in word]
@@ -50,8 +55,8 @@ def _commas_are_inside_numbers(lines: Sequence[str]) -> bool:
 def _is_one_column(source: Source, lines: Sequence[str]) -> bool:
     """Tell 0,125 as one number from 0,125 as two, by the other lines, the heading or the user's choice."""
     lines = [line.strip() for line in lines]
-    data = [line for line in lines if re.fullmatch(r"[-+\u2212]?\d[-+\u2212\d.,eE]*", line)]
-    if not data or any(_ONLY_A_CODE.search(line) or not is_number(line, ",") for line in data):
+    data = [line for line in lines if re.fullmatch(r"[-+\u2212]?\d[-+\u2212\d.,'eE]*", line)]
+    if not data or any(_ONLY_A_CODE.search(line) or not is_number(line) for line in data):
         return False
     first = lines.index(data[0])
     headings = next(csv.reader([lines[first - 1]], skipinitialspace=True)) if first else []

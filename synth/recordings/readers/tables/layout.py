@@ -67,10 +67,10 @@ def find_layout(grid: Grid, options: ReadOptions) -> Layout:
         raise RequestError(f"{grid.path} has no column of numbers; if it is in hex, give --radix hex")
 
     if options.header_lines is None:
-        first_line, notes = _find_first_sample(grid, cells, width, numeric)
+        first_line, notes = _find_first_sample(grid, cells, data, numeric)
     else:
         first_line, notes = options.header_lines + 1, []
-    above = [row.cells for row in grid.head if row.line < first_line and len(row.cells) > numeric[-1]]
+    above = [_names_in(row) for row in grid.head if row.line < first_line and len(row.cells) > numeric[-1]]
     # A title with as many words as there are columns is harmless; a longer one would misname them.
     headings = [_padded(row, width) for row in above if grid.delimiter != " " or not any(row[width:])]
     sample = [row.cells for row in data if row.line >= first_line]
@@ -103,12 +103,19 @@ def _logic_analyser_layout(grid: Grid) -> Layout | None:
     return None
 
 
-def _find_first_sample(grid: Grid, cells: Cells, width: int, numeric: Sequence[int]) -> tuple[int, list[str]]:
+def _find_first_sample(
+    grid: Grid, cells: Cells, data: Sequence[Row], numeric: Sequence[int]
+) -> tuple[int, list[str]]:
     """Return the first line whose numeric columns hold no text, and notes on what stands above it."""
     rows = [row for row in grid.head if not row.is_comment]
+    width = len(data[0].cells)
+    # Over a column of time stamps, a word marks a line of the preamble, such as "Points,1000".
+    is_stamped = 0 not in numeric and 2 * sum(_has_digit(row.cells[0]) for row in data) > len(data)
     for index, row in enumerate(rows):
         values = _values(row, width, numeric)
         if not any(values) or any(map(cells.is_text, values)):
+            continue
+        if is_stamped and not _has_digit(row.cells[0]):
             continue
         if index == 0 and _is_numbered_by_pandas(grid, row, rows[1:]):
             note = f"{grid.path}: line {row.line} is read as headings; --header-lines 0 makes it a sample"
@@ -152,6 +159,15 @@ def _is_numbered_by_pandas(grid: Grid, row: Row, below: Sequence[Row]) -> bool:
             f"give --header-lines {row.line} or --header-lines {row.line - 1}"
         )
     return True
+
+
+def _names_in(row: Row) -> list[str]:
+    """A number in a comment is no heading."""
+    return ["" if row.is_comment and cell.isdecimal() else cell for cell in row.cells]
+
+
+def _has_digit(cell: str) -> bool:
+    return any(map(str.isdigit, cell))
 
 
 def _values(row: Row, width: int, numeric: Sequence[int]) -> list[str]:

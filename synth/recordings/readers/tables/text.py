@@ -53,7 +53,7 @@ def read(source: Source, options: ReadOptions) -> Contents:
 
 
 def _split(lines: Iterable[str], delimiter: str) -> "Reader":
-    if delimiter == " ":
+    if delimiter != "\t":
         lines = (line.strip().replace("\t", " ") for line in lines)
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
