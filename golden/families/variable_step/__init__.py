@@ -1,0 +1,1 @@
+"""The variable step of ``nlms``, ``nclms`` and ``apde``. ``floating`` defines the recursion."""

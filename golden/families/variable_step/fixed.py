@@ -1,0 +1,264 @@
+"""The variable step with the bits of the hardware.
+
+As there, a sample's updates and copies land just before the next sample is filtered.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from golden.arrays import Array, Tail
+from golden.families.recursion import Batch, Fir, FixedRecursion
+from golden.families.variable_step.formats import VariableStepFormats, log_code
+from golden.families.variable_step.options import PREDICTOR_LIMIT
+from golden.families.variable_step.referee import judge, new_tally
+from golden.families.variable_step.stepping import (
+    StepLaw,
+    antilogarithm,
+    choose_steps,
+    next_certainty,
+    power_of_two,
+)
+from golden.formats import Format
+from golden.kernels.integer import clamp, compare, filter_output, round_off, update_weights
+from golden.kernels.jit import inline, kernel
+from golden.spec import Spec
+
+_SCALARS = ("predictor", "threshold", "noise", "certainty", "log_step", "d_level", "e_level")
+_UPDATES = ("main_sign", "main_exponent", "shadow_sign", "shadow_exponent")
+_COPIES = ("adopts_snapshot", "restarts_shadow", "takes_snapshot")
+
+
+class _State(NamedTuple):
+    w: Array
+    shadow: Array
+    snapshot: Array
+    phi: Array
+    direction: Array
+    scalars: Array
+    in_flight: Array
+    tally: Array
+
+
+class _Filters(NamedTuple):
+    """The constants of the three filters on ``phi``."""
+
+    main: Fir
+    shadow: Fir
+    snapshot: Fir
+    last_main_exponent: int
+    last_shadow_exponent: int
+
+    @classmethod
+    def of(cls, f: VariableStepFormats) -> "_Filters":
+        return cls(
+            _on_phi(f, f.weight, f.coefficient, f.weight_offset),
+            _on_phi(f, f.shadow, f.snapshot, f.shadow_offset),
+            _on_phi(f, f.snapshot, f.snapshot, 0),
+            f.last_exponent(f.weight),
+            f.last_exponent(f.shadow),
+        )
+
+
+def _on_phi(f: VariableStepFormats, weight: Format, coefficient: Format, offset: int) -> Fir:
+    kept = f.whitened_product_fraction(coefficient)
+    return Fir.of(f)._replace(
+        sample_high=f.whitened.high,
+        weight_low=weight.low - offset,
+        weight_high=weight.high - offset,
+        update_shift=f.scalar.fraction + f.direction.fraction - weight.fraction,
+        coefficient_shift=weight.fraction - coefficient.fraction,
+        product_shift=coefficient.fraction + f.whitened.fraction - kept,
+        partial_shift=0,
+        output_shift=kept - f.whitened.fraction,
+        wide_product=coefficient.width + f.whitened.width > 64,
+    )
+
+
+class _Constants(NamedTuple):
+    references: int
+    window: int
+    clips: bool
+    predicts: bool
+    padding: int
+    predictor_fraction: int
+    predictor_limit: int
+    clip_factor: int
+    clip_shift: int
+    guard_bits: int
+    snapshot_shift: int
+    """The bits that a main weight has below those of the snapshot."""
+
+    @classmethod
+    def of(cls, f: VariableStepFormats) -> "_Constants":
+        options = f.options
+        return cls(
+            references=f.spec.references,
+            window=options.window,
+            clips=options.clips,
+            predicts=options.predicts,
+            padding=f.whitened.fraction + 1 - f.sample.fraction,
+            predictor_fraction=f.predictor.fraction,
+            predictor_limit=f.predictor.code(PREDICTOR_LIMIT),
+            clip_factor=f.clip_factor.code(options.clip_factor),
+            clip_shift=f.clip_factor.fraction,
+            guard_bits=options.guard_bits,
+            snapshot_shift=f.weight.fraction - f.snapshot.fraction,
+        )
+
+
+@kernel
+def _land_main(w: Array, state: _State, filters: _Filters, c: _Constants) -> bool:
+    """Return whether a weight clamped."""
+    due = state.in_flight[0]
+    clamped = update_weights(w, state.direction, due.main_sign, due.main_exponent, False, filters.main)
+    if due.adopts_snapshot:
+        for i in range(len(w)):
+            w[i] = state.snapshot[i] << c.snapshot_shift
+    return clamped
+
+
+@kernel
+def _land_shadow(state: _State, filters: _Filters, c: _Constants) -> None:
+    """Follows ``_land_main``, and leaves nothing in flight."""
+    due, shadow = state.in_flight[0], state.shadow
+    main_shift, shadow_shift = filters.main.coefficient_shift, filters.shadow.coefficient_shift
+    update_weights(shadow, state.direction, due.shadow_sign, due.shadow_exponent, False, filters.shadow)
+    if due.restarts_shadow:
+        for i in range(len(shadow)):
+            shadow[i] = round_off(state.w[i], main_shift) >> c.snapshot_shift - main_shift << shadow_shift
+    if due.takes_snapshot:
+        for i in range(len(shadow)):
+            state.snapshot[i] = round_off(shadow[i], shadow_shift)
+    due.main_sign = due.shadow_sign = due.adopts_snapshot = due.restarts_shadow = due.takes_snapshot = 0
+
+
+@inline
+def _whitened(current: int, previous: int, a: int, c: _Constants) -> int:
+    """The two cuts err in opposite directions, and so leave no offset."""
+    return (current << c.padding) - (a * previous << c.padding >> c.predictor_fraction) >> 1
+
+
+@inline
+def _whiten(state: _State, current: Array, previous: Array, c: _Constants) -> tuple[int, int]:
+    """Fill ``phi`` and the direction. Return their product, and the sum whose sign moves ``a``."""
+    scalars, phi, direction = state.scalars[0], state.phi, state.direction
+    a, threshold, energy, gradient, level = scalars.predictor, scalars.threshold, 0, 0, 0
+    for i in range(len(phi)):
+        phi[i] = value = _whitened(current[i], previous[i], a, c)
+        direction[i] = towards = (value > threshold) - (value < -threshold) if c.clips else value
+        energy += towards * value
+        gradient += value * ((previous[i] > 0) - (previous[i] < 0))
+        level += abs(value)
+    scalars.threshold = c.clip_factor * level >> c.clip_shift
+    return energy, gradient
+
+
+@inline
+def _is_too_loud(scalars: Any, e: int, d: int, bits: int) -> bool:
+    scalars.d_level += abs(d) - (scalars.d_level >> bits)
+    quarter = scalars.d_level >> 2
+    scalars.e_level = max(scalars.e_level + abs(e) - (scalars.e_level >> bits), scalars.d_level - quarter)
+    return scalars.e_level > scalars.d_level + quarter + (quarter >> 1)
+
+
+@inline
+def _whitened_error(weights: Array, phi: Array, desired: int, fir: Fir) -> int:
+    return clamp(desired - filter_output(weights, phi, 0, fir), fir.sample_high)
+
+
+@inline
+def _adapt(
+    state: _State, desired: int, energy: int, step: int, filters: _Filters, law: StepLaw, window: int
+) -> None:
+    scalars, due = state.scalars[0], state.in_flight[0]
+    main_error = _whitened_error(state.w, state.phi, desired, filters.main)
+    shadow_error = _whitened_error(state.shadow, state.phi, desired, filters.shadow)
+    snapshot_error = _whitened_error(state.snapshot, state.phi, desired, filters.snapshot)
+
+    steps = choose_steps(scalars, main_error, energy, step, law)
+    scalars.log_step = steps.main
+    main_gain, shadow_gain = steps.main - steps.energy, steps.shadow - steps.energy
+    due.main_sign, due.main_exponent = power_of_two(main_error, main_gain, filters.last_main_exponent, law)
+    due.shadow_sign, due.shadow_exponent = power_of_two(
+        shadow_error, shadow_gain, filters.last_shadow_exponent, law
+    )
+
+    verdict = judge(state.tally[0], main_error, snapshot_error, desired, window)
+    scalars.certainty = next_certainty(scalars.certainty, steps, verdict, law)
+    due.adopts_snapshot = verdict.adopts_snapshot
+    due.restarts_shadow = verdict.restarts_shadow
+    due.takes_snapshot = verdict.block_ends
+
+
+@kernel
+def _run(
+    state: _State,
+    x: Array,
+    d: Array,
+    batch: Batch,
+    step: int,
+    fir: Fir,
+    filters: _Filters,
+    law: StepLaw,
+    c: _Constants,
+) -> None:
+    """``x`` starts a whole vector early, and ``d`` one sample."""
+    scalars, weights = state.scalars[0], len(state.w)
+    for n in range(len(batch.d)):
+        batch.saturated[n] |= _land_main(state.w, state, filters, c)
+        _land_shadow(state, filters, c)
+
+        previous = x[n * c.references : n * c.references + weights]
+        current = x[(n + 1) * c.references : (n + 1) * c.references + weights]
+        e, y, error, overdriven = compare(filter_output(state.w, current, 0, fir), batch.d[n], fir)
+        if _is_too_loud(scalars, error, batch.d[n], c.guard_bits):
+            e, y, overdriven = batch.d[n], 0, False
+        batch.e[n], batch.y[n] = e, y
+        batch.saturated[n] |= overdriven
+
+        energy, gradient = _whiten(state, current, previous, c)
+        if batch.freeze[n] or step == 0:
+            continue
+        desired = _whitened(d[n + 1], d[n], scalars.predictor, c)
+        _adapt(state, desired, energy, step, filters, law, c.window)
+        if c.predicts:
+            moved = scalars.predictor + np.sign(gradient)
+            scalars.predictor = min(max(moved, -c.predictor_limit), c.predictor_limit)
+
+
+def _record(names: tuple[str, ...]) -> Array:
+    return np.zeros(1, [(name, np.int64) for name in names])
+
+
+class Model(FixedRecursion):
+    formats: VariableStepFormats
+
+    def __init__(self, spec: Spec) -> None:
+        super().__init__(spec)
+        f = self.formats
+        self._filters, self._law, self._constants = _Filters.of(f), StepLaw.of(f), _Constants.of(f)
+        self._x, self._d = Tail(spec.weight_count, np.int64), Tail(1, np.int64)
+        shadow, snapshot, phi, direction = np.zeros((4, spec.weight_count), np.int64)
+        scalars, in_flight = _record(_SCALARS), _record(_UPDATES + _COPIES)
+        scalars["predictor"] = f.predictor.code(f.options.first_predictor)
+        scalars["log_step"] = log_code(2.0 ** -(f.present_step.fraction + 1))
+        self._state = _State(
+            self.w, shadow, snapshot, phi, direction, scalars, in_flight, new_tally(np.int64)
+        )
+
+    @property
+    def present_step(self) -> float:
+        number = self.formats.present_step
+        return float(number.decode(antilogarithm(int(self._state.scalars["log_step"][0]), number)))
+
+    def run(self, batch: Batch) -> None:
+        x, d, step = self._x.extend(batch.x), self._d.extend(batch.d), self.formats.factor.code(self.step)
+        _run(self._state, x, d, batch, step, self.fir, self._filters, self._law, self._constants)
+
+    def land(self, w: Array) -> bool:
+        return _land_main(w, self._state, self._filters, self._constants)
+
+    def forget_updates(self) -> None:
+        """The main filter's update has landed by now. The shadow's follows it, as in the same pass."""
+        _land_shadow(self._state, self._filters, self._constants)

@@ -1,0 +1,81 @@
+"""The settings of the variable step, and the constants that were chosen once, on calls."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from golden.factors import realise
+from golden.families.options import required
+from golden.spec import Spec
+
+FIXED_PREDICTOR = 7 / 8
+"""The ``a`` of ``nlms`` and ``nclms``: about that of speech, and one subtraction."""
+
+PREDICTOR_STEP = 2.0**-9
+PREDICTOR_LIMIT = 31 / 32
+"""How ``apde`` moves its ``a``. Nearer to 1, a hum would all but vanish from ``phi``."""
+
+CERTAINTY_OCTAVES = 32
+"""How far ``p`` can fall below its first value."""
+
+DOUBT_OCTAVES = 2.0**-10
+"""How far ``p`` rises in each block with a signal on ``x``, so that the step never dies out."""
+
+BLOCKS_OF_PROOF = 3
+"""With fewer blocks running, a long vowel at the near end can pass for a new path."""
+
+
+@dataclass(frozen=True)
+class VariableStepOptions:
+    """``step`` is that of the shadow filter, and the greatest that the main filter takes."""
+
+    step: float
+    regularization: float
+    weights: int
+    window: int
+    clips: bool
+    predicts: bool
+
+    @classmethod
+    def of(cls, spec: Spec) -> Self:
+        return cls(
+            step=required(spec, "step", spec.step),
+            regularization=required(spec, "regularization", spec.regularization),
+            weights=spec.weight_count,
+            window=required(spec, "step_window", spec.step_window),
+            clips=spec.kind.ternary,
+            predicts=spec.order is not None,
+        )
+
+    @property
+    def first_predictor(self) -> float:
+        return 0.0 if self.predicts else FIXED_PREDICTOR
+
+    @property
+    def first_p(self) -> float:
+        """The variance of each weight's error at the start, and its greatest: that of an echo at -3 dB."""
+        return 0.5 / self.weights
+
+    @property
+    def learning_rate(self) -> float:
+        """The octaves by which a step of 1 lowers ``p``. White input would earn twice as much as speech."""
+        return (0.5 if self.clips else 0.72) / self.weights
+
+    @property
+    def clip_factor(self) -> float:
+        """Times the sum of ``|phi|``, this is the clipping level: one and a half times the mean."""
+        return realise(1.5 / self.weights)
+
+    @property
+    def clipped_energy_factor(self) -> float:
+        """Times the square of ``clip(phi)'phi``, this stands for ``phi'phi``."""
+        return 2 / self.weights
+
+    @property
+    def guard_bits(self) -> int:
+        """log2 of the samples over which the output's level is averaged: a quarter of a block."""
+        return self.window.bit_length() - 3
+
+    @property
+    def noise_bits(self) -> int:
+        """log2 of the samples over which the error's level is averaged: a sixteenth of a block."""
+        return max(self.guard_bits - 2, 0)
