@@ -1,6 +1,6 @@
 """The speed of the software: its models, its RTL simulation and its commands.
 
-    python -m benchmarks.software [models] [rtl] [commands] [hour]
+    python -m benchmarks.software [models] [shapes] [rtl] [commands] [hour]
 
 With no argument every part runs. Filters are timed side by side in CPU seconds on one thread, as the best
 of three runs; commands are timed by the clock, so give them a quiet machine. A missed goal exits with 1.
@@ -18,7 +18,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import soundfile
@@ -29,8 +29,10 @@ from golden.formats import Formats
 from golden.scenarios import SCENARIOS
 from golden.spec import Spec
 from rtl import Core
-from synth.cli.request import Request
+from synth.cli.merge import read_command_line
 from synth.cosim import Session
+from synth.request.sizing import choose_core, hardware_of
+from synth.request.tuning import choose_spec
 from synth.support.progress import note
 
 _RATE = 16_000
@@ -43,6 +45,17 @@ _CORES = (
     "rls --taps 16 --lanes 4",
     "lms --taps 16 --lanes 16",
     "lms --taps 32 --lanes 32 --delay auto",
+)
+_SHAPES: tuple[dict[str, Any], ...] = (
+    {"complex": True},
+    {"references": 2},
+    {"decimation": 2},
+    {"block": 8},
+    {"block": 2, "complex": True},
+    {"constellation": "pam4"},
+    {"constellation": "16qam", "complex": True, "decimation": 2},
+    {"algorithm": "nlms", "complex": True, "references": 2},
+    {"algorithm": "rls", "complex": True},
 )
 
 
@@ -107,6 +120,31 @@ def models() -> Iterator[Result]:
         yield _ratio(f"bit-exact lms, {taps} taps", _ours(spec, "fixed"), "apytypes", loop, 10)
 
 
+def _multiplications_a_second(spec: Spec) -> float:
+    samples = min(_COMPILED_SAMPLES, 200_000_000 // spec.multiplications)
+    rng = np.random.default_rng(0)
+
+    def noise(*shape: int) -> np.ndarray:
+        return rng.normal(0, 0.1, (*shape, spec.parts)) @ np.array([1, 1j] if spec.complex else [1])
+
+    x = noise(samples, spec.references) if spec.references > 1 else noise(samples * spec.decimation)
+    d = noise(samples)
+    return samples * spec.multiplications / _least_cpu_seconds(lambda: golden.run(spec, x, d))
+
+
+def shapes() -> Iterator[Result]:
+    """Hold the bit-exact model of each shape of signal to that of plain ``lms``, product for product."""
+    for taps in _SIZES:
+        plain = _multiplications_a_second(golden.tune(algorithm="lms", taps=taps))
+        for shape in _SHAPES:
+            options = {"algorithm": "lms", "taps": taps} | shape
+            if taps <= golden.CATALOGUE[options["algorithm"]].max_taps:
+                rate = _multiplications_a_second(golden.tune(**options))
+                case = ", ".join(f"{name} {value}" for name, value in options.items())
+                measured = f"{rate / 1e9:.1f} G/s; lms {plain / 1e9:.1f} G/s: {rate / plain:.2f}x"
+                yield Result(case, measured, "0.5x", rate >= 0.5 * plain)
+
+
 def _clocks_a_second(core: Core, simulator: str, clocks: int) -> float:
     """Time the RTL beside its model, without the compile step of either simulator."""
     samples = max(clocks // core.cycles_per_sample, 8)
@@ -117,7 +155,8 @@ def _clocks_a_second(core: Core, simulator: str, clocks: int) -> float:
 
 def rtl() -> Iterator[Result]:
     for options in _CORES:
-        core = Request.parse(["simulate", "--algorithm", *options.split()]).core()
+        request = read_command_line(["simulate", "--algorithm", *options.split()])
+        core = choose_core(choose_spec(request), hardware_of(request))
         fast, slow = _clocks_a_second(core, "cxxrtl", 2_000_000), _clocks_a_second(core, "amaranth", 2_000)
         yield _ratio(f"clocks of {options}", fast, "Amaranth", slow, 500)
 
@@ -188,7 +227,7 @@ def hour() -> Iterator[Result]:
 
 
 def main() -> int:
-    parts = {part.__name__: part for part in (models, rtl, commands, hour)}
+    parts = {part.__name__: part for part in (models, shapes, rtl, commands, hour)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
     names = parser.parse_args().parts or list(parts)

@@ -1,5 +1,6 @@
 """The symbol alphabets of an equaliser."""
 
+import builtins
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -33,13 +34,11 @@ class Constellation:
         """Return the midpoints between the values of an axis. A value on one goes to the point above."""
         return [(low + high) / 2 for low, high in pairwise(self.axis(level))]
 
-    def points(self, level: float) -> list[float] | list["Point"]:
+    def points(self, level: float) -> list[float] | list[builtins.complex]:
         """Return every point, in the order of their indices."""
         axis = self.axis(level)
         return [real + 1j * imaginary for imaginary in axis for real in axis] if self.complex else axis
 
-
-Point = complex
 
 CONSTELLATIONS = {
     row.name: row

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from golden import families
 from golden.catalogue import CATALOGUE, Algorithm
+from golden.combinations import conflicts
 from golden.constellations import CONSTELLATIONS
 from golden.factors import ceil_log2, realise
 
@@ -48,31 +49,10 @@ LIMITS: dict[str, tuple[float, float]] = {
 }
 """Least and greatest value of each option. The bounds given as integers admit only integers."""
 
-_COMMON: tuple[str, ...] = (
-    "algorithm",
-    "taps",
-    "data_width",
-    "weight_width",
-    "coefficient_width",
-    "dc_block",
-    "x_delay",
-)
-_COMMON += ("d_delay", "weight_range")
+_WIDTHS = ("data_width", "weight_width", "coefficient_width")
+_COMMON = ("algorithm", "taps", *_WIDTHS, "weight_range", "dc_block", "x_delay", "d_delay")
 _SWITCHES = ("dc_block", "variable_step", "complex")
 _LISTED_IF_SET = ("d_delay", "weight_range", "variable_step", "complex", "references", "block", "decimation")
-_EXCLUSIONS = (
-    ("lookahead", ("complex", "references", "decimation", "block", "constellation"),
-     "its correction is built for one real input and the error d - y; use --delay instead"),
-    ("block", ("references", "decimation", "constellation"), "a beat holds samples of one x and one d"),
-    ("block", ("dc_block",), "the DC blocker takes one sample a clock"),
-    ("references", ("decimation", "constellation", "initial_tap"), "an equaliser has one input"),
-    ("variable_step", ("complex", "decimation", "constellation", "initial_tap"),
-     "it is built to cancel the echo of real signals"),
-    ("variable_step", ("delay",), "it judges each update by the error that follows it"),
-    ("variable_step", ("leakage",), "its small steps could not hold the weights against a leak"),
-    ("variable_step", ("threshold",), "it follows the level by itself"),
-)  # fmt: skip
-_SLOWEST_DECAY = 2.0**-24
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -220,38 +200,9 @@ class Spec:
                 raise RequestError(f"{flag(name)} does not apply to {kind.name}; it is for {takers}")
 
     def _check_combinations(self) -> None:
-        if self.lookahead and self.delay:
-            raise RequestError("give --delay or --lookahead, not both: look-ahead replaces the delay")
-        if self.lookahead and self.leakage:
-            raise RequestError("--lookahead cannot correct for --leakage; use --delay with it instead")
-        if 0 < self.leakage < _SLOWEST_DECAY:
-            raise RequestError(f"--leakage must be 0 or at least {_SLOWEST_DECAY:.1e}")
-        if 0 < 1 - (self.forgetting or 1) < _SLOWEST_DECAY / 2:
-            raise RequestError(f"--forgetting must be 1 or at least {_SLOWEST_DECAY:.1e} below it")
-
-        for name, others, reason in _EXCLUSIONS:
-            for other in others:
-                if self._is_set(name) and self._is_set(other):
-                    raise RequestError(f"{flag(name)} does not go with {flag(other)}: {reason}")
-        for name, needed in (("level", "constellation"), ("step_window", "variable_step")):
-            if self._is_set(name) and not self._is_set(needed):
-                raise RequestError(f"{flag(name)} needs {flag(needed)}")
-        if self.variable_step and self.factor > 1:
-            raise RequestError("--step is the ceiling of --variable-step, and must be at most 1")
-        if self.weight_range.bit_count() != 1:
-            raise RequestError(f"--weight-range must be a power of two, not {self.weight_range}")
-        if self.weight_count > self.kind.max_taps:
-            raise RequestError(
-                f"--taps times --references must be at most {self.kind.max_taps} for {self.algorithm}, "
-                f"not {self.weight_count}"
-            )
-        if self.taps < self.decimation:
-            raise RequestError(f"--taps counts samples of x, so give at least {self.decimation}")
-        if self.initial_tap is not None and self.weight_range < 2:
-            raise RequestError("--initial-tap sets a weight to 1, so it needs a --weight-range of 2 or more")
-        if self.constellation and CONSTELLATIONS[self.constellation].complex != self.complex:
-            remedy = "is real: leave out --complex" if self.complex else "is complex: give --complex"
-            raise RequestError(f"--constellation {self.constellation} {remedy}")
+        given = {flag(field.name) for field in dataclasses.fields(self) if self._is_set(field.name)}
+        if problem := next(conflicts(self, given), None):
+            raise RequestError(problem)
 
     def _realise(self) -> None:
         if self.constellation and self.level is None:
@@ -268,8 +219,10 @@ class Spec:
 
     def _choose_widths(self) -> None:
         if self.coefficient_width is None:
-            width = max(17, self.data_width + 1) if self.complex else max(18, self.data_width + 2)
-            width += max(self.weight_integer_bits - WEIGHT_INTEGER_BITS, 0)
+            # The sum of a complex coefficient's parts must fit a multiplier, so it has a bit less.
+            width = max(18, self.data_width + 2) - self.complex
+            # A wider range keeps the fraction bits of the default one.
+            width += max(self.weight_integer_bits - Spec.weight_range.bit_length(), 0)
             self._set("coefficient_width", min(width, self.weight_width or math.inf))
         if self.weight_width is None:
             self._set("weight_width", max(self.needed_weight_width, self.coefficient_width))
@@ -308,10 +261,7 @@ def checked_option(name: str, value: Any, kind: Algorithm, taps: int) -> Any:
         if value not in (True, False):
             raise RequestError(f"{flag(name)} must be true or false, not {value!r}")
         return bool(value)
-    if name == "initial_tap":
-        low, high = 0, float(taps - 1)
-    else:
-        low, high = {"taps": (1, kind.max_taps), "updates": (1, taps), **LIMITS}[name]
+    low, high = LIMITS[name] if name in LIMITS else _limits_by_size(name, kind, taps)
     whole = isinstance(low, int)
     is_number = isinstance(value, numbers.Integral if whole else numbers.Real) and not isinstance(value, bool)
     if not is_number or not low <= value <= high:
@@ -319,3 +269,9 @@ def checked_option(name: str, value: Any, kind: Algorithm, taps: int) -> Any:
         scope = f" for {kind.name}" if name == "taps" else ""
         raise RequestError(f"{flag(name)} must be {noun} from {low:g} to {high:g}{scope}, not {value!r}")
     return int(value) if whole else float(value)
+
+
+def _limits_by_size(name: str, kind: Algorithm, taps: int) -> tuple[int, int]:
+    if name == "taps":
+        return 1, kind.max_taps
+    return {"updates": (1, taps), "initial_tap": (0, taps - 1)}[name]
