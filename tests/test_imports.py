@@ -46,11 +46,9 @@ def test_golden_knows_no_hardware():
 
 def test_rtl_shares_the_formats_with_the_models_and_no_arithmetic():
     from_golden = {name for name in imported_by("rtl") if name.startswith("golden")}
-    assert (
-        {"golden.formats"}
-        <= from_golden
-        <= {f"golden.{m}" for m in ("spec", "formats", "factors", "catalogue")}
-    )
+    shared = {"spec", "formats", "options", "factors", "catalogue", "constellations"}
+    assert "golden.formats" in from_golden
+    assert {name for name in from_golden if name.rpartition(".")[2] not in shared} == set()
 
 
 def test_rtl_opens_no_file_and_starts_no_process():

@@ -1,5 +1,5 @@
 # amaranth: UnusedElaboratable=no
-"""Exact arithmetic that takes more than one clock."""
+"""Exact arithmetic on real values that takes more than one clock."""
 
 import functools
 import operator
@@ -34,34 +34,12 @@ def any_of(terms: Sequence[Timed], name: str) -> Timed:
     return reduce_tree(terms, lambda a, b: a.map(operator.or_, b), name, fan_in=4)
 
 
-def sign(value: Timed) -> Timed:
-    """Return -1, 0 or 1."""
-    return value.flag(lambda bits: Cat(bits.any(), bits[-1]).as_signed())
-
-
 def magnitude(value: Timed) -> Timed:
     return value.map(lambda bits: Cat(abs(bits), 0).as_signed())
 
 
-def is_ternary(value: Timed) -> bool:
-    """Two signed bits hold only -1, 0 and 1 in these datapaths."""
-    return len(value) == 2 and not value.is_constant
-
-
-def select(ternary: Timed, value: Timed) -> tuple[Timed, Timed]:
-    """Return ``ternary * value`` as a ones' complement, and the carry that completes it."""
-    ternary, value = ternary.pipe.align(ternary, value)
-    active, negative = ternary.value
-    bits = (value.value & active.replicate(len(value))) ^ negative.replicate(len(value))
-    fraction = ternary.fraction + value.fraction
-    return value.holding(bits[: len(value)].as_signed(), fraction), ternary.holding(negative, 0)
-
-
 def multiply(a: Timed, b: Timed, name: str) -> Timed:
-    """Return the exact product, by shifts for a constant, by logic for -1, 0 and 1, else in DSP blocks."""
-    if is_ternary(a) or is_ternary(b):
-        bits, carry = select(a, b) if is_ternary(a) else select(b, a)
-        return bits.map(operator.add, carry).reg(name)
+    """Return the exact product, by shifts and additions if ``b`` is a constant, else in DSP blocks."""
     if b.is_constant:
         return _scale(a, b, name)
     a, b = a.pipe.align(a, b)
@@ -76,7 +54,7 @@ def digits(value: Timed, width: int) -> list[Timed]:
     while len(value) - low > width:
         # What does not divide evenly goes first: a single bit needs no multiplier.
         size = (len(value) - low - width - 1) % (width - 1) + 1
-        pieces.append(value.holding(value.value[low : low + size], value.fraction - low))
+        pieces.append(value.with_bits(value.value[low : low + size], value.fraction - low))
         low += size
     return [*pieces, value.truncated(value.fraction - low)]
 
@@ -87,26 +65,27 @@ def _partial_product(a: Timed, b: Timed, name: str) -> Timed:
     if len(a) == 1 or len(b) == 1:
         bit, other = (a, b) if len(a) == 1 else (b, a)
         wide = other.value if other.value.shape().signed else Cat(other.value, 0).as_signed()
-        return a.holding(Mux(bit.value, wide, Const(0, wide.shape())), fraction).reg(f"{name}_row")
+        return a.with_bits(Mux(bit.value, wide, Const(0, wide.shape())), fraction).reg(f"{name}_row")
     pipe.multipliers += 1
     pipe.product_bits += len(a) * len(b)
-    product = pipe.signal(signed(width), name)
+    product = pipe.signal(signed(width), name, fraction=fraction)
     if pipe.is_combinational:
         pipe.m.d.comb += product.eq(a.value * b.value)
         return replace(a, value=product, fraction=fraction, name=name)
-    a, b = a.reg_if_roomy(f"{name}_a"), b.reg_if_roomy(f"{name}_b")
+    a, b = a.reg_if_spread_out(f"{name}_a"), b.reg_if_spread_out(f"{name}_b")
     pipe.m.submodules[f"{product.name}_dsp"] = block = DspBlock(pipe.dsp)
     pipe.m.d.comb += [block.a.eq(a.value), block.b.eq(b.value), product.eq(block.p)]
     result = replace(a, value=product, fraction=fraction, cycle=a.cycle + block.latency, name=name)
-    return result.reg_if_roomy(f"{name}_fetched")
+    return result.reg_if_spread_out(f"{name}_fetched")
 
 
 def _scale(value: Timed, constant: Timed, name: str) -> Timed:
-    """Multiply by a constant that is not negative."""
     fraction = value.fraction + constant.fraction
+    if constant.value.value < 0:
+        return _scale(value.map(operator.neg), constant.with_bits(-constant.value.value), name)
     terms = signed_digits(constant.value.value)[::-1]
     if not terms:
-        return value.holding(Const(0, signed(1)), fraction)
+        return value.with_bits(Const(0, signed(1)), fraction)
     result = replace(value, fraction=fraction - terms[0][1])
     for direction, shift in terms[1:]:
         term = replace(value, fraction=fraction - shift)
@@ -128,11 +107,3 @@ def shift_right(value: Timed, exponent: Timed, fraction: int, name: str) -> Time
 
 def _floor(bits: Any, shift: int) -> Any:
     return bits[min(shift, len(bits) - 1) :].as_signed()
-
-
-def running_total(change: Timed, width: int, name: str, *, start: int = 0) -> Timed:
-    """Add ``change`` to a register once a sample. The caller knows that the sum fits ``width`` bits."""
-    pipe = change.pipe
-    register = pipe.signal(signed(width), name, resets=True, init=start)
-    pipe.store(register, register + change.value, pipe.commit(change.cycle))
-    return Timed(pipe, register, change.fraction, change.cycle + 1, pipe.period, name)

@@ -1,34 +1,17 @@
-"""What happens to a sample on its way in, and to the error on its way out."""
+"""What happens to samples on their way in: DC blocking, bulk delays and clipping."""
 
-from amaranth import Cat, Const, Value, signed
+from collections.abc import Sequence
+from typing import Any
+
+from amaranth import Const, signed
 
 from golden.formats import DC_BLOCK_BITS, Format
-from rtl.context import Context
-from rtl.schedule.state import delayed
+from rtl.blocks.numbers import Number, Ternary, ternary_bits
+from rtl.schedule.state import State, delayed
 from rtl.schedule.timed import Timed
 
-
-def condition_inputs(context: Context) -> None:
-    """Apply the DC blockers and the bulk delay."""
-    spec, sample = context.spec, context.formats.sample
-    if not (spec.dc_block or spec.x_delay):
-        return
-    with context.pipe.block("conditioning"):
-        if spec.dc_block:
-            context.x, context.d = _block_dc(context.x, sample, "x"), _block_dc(context.d, sample, "d")
-        if spec.x_delay:
-            context.x = delayed(context.x, spec.x_delay, "x_delayed")
-
-
-def _block_dc(value: Timed, sample: Format, name: str) -> Timed:
-    pipe = value.pipe
-    # Starting at a half makes the slice below round to nearest.
-    level = pipe.signal(
-        signed(sample.width + DC_BLOCK_BITS), f"{name}_dc", resets=True, init=1 << DC_BLOCK_BITS - 1
-    )
-    exact = value.map(lambda raw: raw - level[DC_BLOCK_BITS:].as_signed()).wire(f"{name}_less_dc")
-    pipe.store(level, level + exact.value, pipe.commit(value.cycle))
-    return saturate(exact.element(0).reg(f"{name}_ac"), sample, f"{name}_blocked")
+Sample = Sequence[Number]
+"""The values of one signal that arrive with one ``d``."""
 
 
 def saturate(exact: Timed, target: Format, name: str, staged: bool = False) -> Timed:
@@ -38,8 +21,47 @@ def saturate(exact: Timed, target: Format, name: str, staged: bool = False) -> T
     return value.reg(name)
 
 
-def clip(x: Timed, threshold: Timed) -> Timed:
-    """Return the sign of ``x`` where its magnitude is above ``threshold``, else 0."""
+def saturate_parts(exact: Number, target: Format, name: str, staged: bool = False) -> Number:
+    return Number(tuple(saturate(part, target, own, staged) for part, own in exact.named_parts(name)))
+
+
+def block_dc(value: Number, name: str) -> Number:
+    """High-pass a signal, with a pole at ``1 - 2**-DC_BLOCK_BITS``. It takes two clocks."""
+    return Number(tuple(_block_dc(part, own) for part, own in value.named_parts(name)))
+
+
+def _block_dc(value: Timed, name: str) -> Timed:
+    # Starting at a half makes the slice below round to nearest.
+    shape, half = signed(len(value) + DC_BLOCK_BITS), 1 << DC_BLOCK_BITS - 1
+    total = State(value.pipe, f"{name}_dc", shape, value.fraction, cycle=value.cycle, span=1, init=half)
+    offset = total.old.map(lambda bits: bits[DC_BLOCK_BITS:].as_signed())
+    exact = (value - offset).wire(f"{name}_less_dc")
+    total.write(total.old + exact)
+    return saturate(exact.reg(f"{name}_ac"), value.format, f"{name}_blocked")
+
+
+def bulk_delay(beat: Sequence[Sample], samples: int, name: str) -> list[Sample]:
+    """Return the beat, oldest sample first, that lies ``samples`` samples earlier in the signal."""
+    beats, rest = divmod(samples, len(beat))
+    staying = len(beat) - rest
+    return _beats_ago(beat[staying:], beats + 1, name) + _beats_ago(beat[:staying], beats, name)
+
+
+def _beats_ago(samples: Sequence[Sample], beats: int, name: str) -> list[Sample]:
+    if not (samples and beats):
+        return list(samples)
+    numbers, size = [number for sample in samples for number in sample], len(samples[0])
+    element = numbers[0].type
+    earlier = element.unpack(delayed(element.pack(numbers), beats, name), len(numbers))
+    return [earlier[first : first + size] for first in range(0, len(earlier), size)]
+
+
+def clip(x: Number, threshold: Timed) -> Ternary:
+    """Return the sign of each part of ``x`` whose magnitude is above ``threshold``, else 0: in two clocks."""
+    return Ternary(tuple(_clip(part, threshold) for part in x.parts)).reg("clipped")
+
+
+def _clip(x: Timed, threshold: Timed) -> Timed:
     if threshold.is_constant:
         code = threshold.value.value << x.fraction - threshold.fraction
         above = x.flag(lambda raw: ~raw[-1] & _exceeds(raw[:-1], code))
@@ -47,35 +69,12 @@ def clip(x: Timed, threshold: Timed) -> Timed:
     else:
         limit = threshold.truncated(x.fraction).value
         above, below = x.flag(lambda raw: raw > limit), x.flag(lambda raw: raw < -limit)
-    above, below = above.reg("above"), below.reg("below")
-    return above.flag(lambda up, down: Cat(up | down, down).as_signed(), below).reg("clipped")
+    return above.reg("above").flag(lambda up, down: ternary_bits(up | down, down), below.reg("below"))
 
 
-def _exceeds(bits: Value, code: int) -> Value:
+def _exceeds(bits: Any, code: int) -> Any:
     """Compare with a constant in gates, which take a third of the LUTs of a carry chain."""
     result = Const(code < 0)
     for place, bit in enumerate(bits if code >= 0 else ()):
         result = bit & result if code >> place & 1 else bit | result
     return result
-
-
-def regressor(context: Context) -> Timed:
-    """Return the input, its sign or its clip at a set threshold."""
-    if not context.spec.kind.ternary:
-        return context.x
-    with context.pipe.block("conditioning"):
-        return clip(context.x, context.threshold)
-
-
-def exact_error(context: Context, output: Timed) -> Timed:
-    """Return ``d`` less the rounded output, before either is clamped."""
-    with context.pipe.block("error"):
-        return context.d.minus_rounded(output).reg("exact_error")
-
-
-def outputs(context: Context, error: Timed) -> tuple[Timed, Timed]:
-    """Return ``e`` and ``y`` from the exact error. ``e`` is ``d`` less the clamped ``y``."""
-    sample = context.formats.sample
-    with context.pipe.block("error"):
-        y = saturate((context.d - error).reg("exact_y"), sample, "y", staged=True)
-        return saturate((context.d - y).reg("exact_e"), sample, "e"), y

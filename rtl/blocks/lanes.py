@@ -1,163 +1,182 @@
 """The lanes that every algorithm shares: one sweep applies an earlier update and filters the new sample."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
-from amaranth import Cat, Const, Mux, Value
-from amaranth.hdl import MemoryData
+from amaranth import Cat
 
-from golden.formats import Format, Formats
-from rtl.blocks.arith import any_of, is_ternary, multiply, select, shift_right, total
-from rtl.blocks.storage import RamBank, RegisterBank
-from rtl.context import Context
-from rtl.schedule.memory import read_clocks
+from golden.formats import Format
+from rtl.blocks.access import WeightPort
+from rtl.blocks.arith import any_of, multiply, shift_right
+from rtl.blocks.numbers import Number, Ternary
+from rtl.blocks.products import product, selected_sum, sum_of
+from rtl.blocks.storage import Initial, RamBank, RegisterBank, bank, clocks_to_read
+from rtl.context import Context, WeightStore
 from rtl.schedule.sequencer import Sweep
 from rtl.schedule.timed import Timed
 
 _LEAKAGE_CLOCKS = 3
-_ACCESS_CLOCKS = 6
+"""A weight in RAM is read this much earlier if it leaks: two clocks to scale it, and one to subtract."""
+
+Vector = Sequence[Number]
+"""A stream for each lane."""
 
 
-@dataclass(frozen=True)
-class WeightStore:
-    """Where a simulator finds the weights: the rows of ``memories`` in order, or else ``register``.
+class Update(NamedTuple):
+    """One sample's ``scalar * direction``. Each lane has its copy of the scalar."""
 
-    ``memories`` is keyed by the path of submodules to each.
-    """
+    scalars: Sequence[Number]
+    directions: Vector
 
-    memories: dict[tuple[str, str, str], MemoryData]
-    register: Value
-    formats: Formats
-    lanes: int
 
-    def decode(self, rows: Sequence[int], channel: int = 0) -> list[int]:
-        """Return the codes of the weights, given the stored words."""
-        weight = self.formats.weight
-        fields = (row >> lane * weight.width for row in rows for lane in range(self.lanes))
-        stored = [(field - weight.low) % (1 << weight.width) + weight.low for field in fields]
-        return [code - self.formats.weight_offset for code in stored[: self.formats.spec.taps]]
+def tap_sweep(context: Context, lanes: int) -> tuple[Sweep, int]:
+    """Return the sweep over the weights, and the earliest cycle at which an update may arrive for it."""
+    sweep = Sweep(context.pipe, "tap", context.x_cycle + 2, context.spec.weight_count, lanes)
+    return sweep, sweep.cycle + clocks_to_read(sweep) + _LEAKAGE_CLOCKS * bool(context.spec.leakage)
 
 
 class Lanes:
-    """The weights, their update and the filter. ``cycle`` is the earliest at which an update may arrive."""
+    """The weights: each pass reads them, adds its increments, clamps them and writes them back.
 
-    def __init__(self, context: Context, cycle: int, lanes: int) -> None:
-        self._context, self._formats, pipe = context, context.formats, context.pipe
-        self.sweep = Sweep(pipe, "tap", cycle, context.spec.taps, lanes)
-        lead = max(_LEAKAGE_CLOCKS * bool(context.spec.leakage), _ACCESS_CLOCKS * bool(context.access))
-        self.cycle = cycle + read_clocks(pipe, self.sweep.count) + 1 + lead
-        with pipe.block("weights"):
-            kind = RamBank if self.sweep.count > 1 else RegisterBank
-            self._bank = kind(self.sweep, "weight", self._formats.weight, self._formats.weight_offset)
-        rams, registers = (
-            (self._bank.ram.banks, []) if isinstance(self._bank, RamBank) else ([], self._bank.registers)
+    They are stored with half a coefficient bit added, so that cutting them rounds to nearest.
+    A core may have several, told apart by ``prefix``, on one sweep. The register port sees the one without.
+    """
+
+    def __init__(self, context: Context, sweep: Sweep, prefix: str = "") -> None:
+        self._context, self._formats, self._sweep, self._prefix = context, context.formats, sweep, prefix
+        self._block = f"{prefix}weights"
+        formats, name = context.formats, f"{prefix}weight"
+        element, tap = context.type_of(formats.weight), context.spec.initial_tap
+        ones = {} if tap is None else {tap: formats.weight.code(1) + formats.weight_offset}
+        initial = Initial(formats.weight_offset, ones)
+        with context.pipe.block(self._block, Lanes):
+            self.bank = bank(sweep, name, element, initial)
+            self._port = (
+                WeightPort(context.access, sweep, self.bank) if context.access and not prefix else None
+            )
+
+    @property
+    def store(self) -> WeightStore:
+        """Ask after ``update``."""
+        own, sweep = self.bank, self._sweep
+        rams = own.ram.banks if isinstance(own, RamBank) else []
+        return WeightStore(
+            memories={("datapath", self._block, ram.name): ram.memory.data for ram in rams},
+            register=own.bits if isinstance(own, RegisterBank) else Cat(),
+            formats=self._formats,
+            lanes=sweep.lanes,
+            channels=sweep.pipe.channels,
+            access_clocks=self._port.clocks if self._port else 0,
         )
-        memories = {("datapath", "weights", ram.name): ram.memory.data for ram in rams}
-        context.weight_store = WeightStore(memories, Cat(registers), self._formats, lanes)
+
+    def increments(
+        self, updates: Sequence[Update], exponent: Timed | None = None, *, conjugate: bool = True
+    ) -> list[Number]:
+        """Multiply the scalar of an earlier sample by each tap's direction, to give the weight's increment.
+
+        It is the exact sum over ``updates`` of ``scalar * conj(direction) * 2**-exponent``, to be rounded
+        by the weight's adder. The scalars must hold from the directions' cycle through the sweep.
+        """
+        cycle, count = updates[0].directions[0].cycle, self._sweep.count
+        with self._context.pipe.block(f"{self._prefix}update", self.increments):
+            shift = None if exponent is None else exponent.spread(cycle, count)
+            return [
+                self._increment(
+                    [(each.scalars[lane].spread(cycle, count), each.directions[lane]) for each in updates],
+                    shift,
+                    conjugate,
+                    f"{self._prefix}increment{lane}",
+                )
+                for lane in range(self._sweep.lanes)
+            ]
 
     def update(
-        self,
-        scalars: Sequence[Timed],
-        directions: Sequence[Timed],
-        leaks: Timed,
-        exponent: Timed | None = None,
-    ) -> list[Timed]:
-        """Add ``scalar * direction * 2**-exponent`` to each weight, and return the coefficients."""
-        pipe, formats, count = self._context.pipe, self._formats, self.sweep.count
-        with pipe.block("update"):
-            cycle = directions[0].cycle
-            shift = None if exponent is None else exponent.spread(cycle, count)
-            increments = [
-                self._increment(scalar.spread(cycle, count), direction, shift, f"increment{lane}")
-                for lane, (scalar, direction) in enumerate(zip(scalars, directions, strict=True))
-            ]
-        with pipe.block("weights"):
+        self, increments: Vector, leaks: Timed, substitute: Callable[[Vector], Vector] | None = None
+    ) -> list[Number]:
+        """Add the increments, and return the new weights a clock later. They leak first if ``leaks``.
+
+        ``substitute`` may put other weights in the place of the sums, to copy a filter.
+        """
+        pipe = self._context.pipe
+        with pipe.block(self._block):
+            pairs = zip(self._old(increments[0].cycle, leaks), increments, strict=True)
             sums = [
-                old.plus_rounded(increment).clamped(formats.weight, f"weight{lane}")
-                for lane, (old, increment) in enumerate(
-                    zip(self._old(increments[0].cycle, leaks), increments, strict=True)
-                )
+                old.plus_rounded(increment).clamped(self._formats.weight, f"{self._prefix}weight{lane}")
+                for lane, (old, increment) in enumerate(pairs)
             ]
-            weights = self._store([weight for weight, _ in sums])
-            clamped = any_of([overflow.reg("weight_clamped") for _, overflow in sums], "weights_clamped")
-            pipe.alarms.append((clamped & self.sweep.active).reg("weight_alarm").element(count - 1))
-        # The stored weights carry half a coefficient bit, so this rounds to nearest.
-        return [weight.truncated(formats.coefficient.fraction) for weight in weights]
+            weights: Vector = [weight for weight, _ in sums]
+            if substitute:
+                weights = substitute(weights)
+            if self._port:
+                weights = self._port.serve(weights)
+            stored = self.bank.replace(weights, pipe.always)
+            self._alarm([overflow for _, overflows in sums for overflow in overflows])
+        return stored
 
-    def filter(self, coefficients: Sequence[Timed], inputs: Sequence[Timed]) -> Timed:
-        with self._context.pipe.block("filter"):
+    def filter(self, weights: Vector, inputs: Vector) -> Number:
+        """Multiply each input by its coefficient, the weight's top bits, and add up the products.
+
+        Each product is cut to ``formats.product``. The sum is a scalar in ``formats.partial``.
+        """
+        formats = self._formats
+        with self._context.pipe.block(f"{self._prefix}filter", self.filter):
+            coefficients = [weight.truncated(formats.coefficient.fraction) for weight in weights]
             pairs = enumerate(zip(coefficients, inputs, strict=True))
-            products = [multiply(coefficient, x, f"product{lane}") for lane, (coefficient, x) in pairs]
-            terms = [product.truncated(self._formats.product.fraction) for product in products]
-            exact = self.sweep.total(total(terms, "lane_sum"), "sum")
-        partial = self._formats.partial
-        return exact.truncated(partial.fraction).fitted(partial.magnitude_bits)
+            products = [product(coefficient, x, f"product{lane}") for lane, (coefficient, x) in pairs]
+            word_sum = sum_of([each.truncated(formats.product.fraction) for each in products], "lane_sum")
+            exact = word_sum.each(lambda part: self._sweep.total(part, "sum"))
+        return exact.truncated(formats.partial.fraction).fitted(formats.partial.magnitude_bits)
 
-    def _increment(self, scalar: Timed, direction: Timed, exponent: Timed | None, name: str) -> Timed:
+    def _increment(
+        self, pairs: list[tuple[Number, Number]], exponent: Timed | None, conjugate: bool, name: str
+    ) -> Number:
         weight = self._formats.weight
-        if is_ternary(direction) and not is_ternary(scalar):
-            bits, carry = select(direction, scalar.truncated(weight.fraction))
-            # The carry takes the place of the rounding bit, so the weight's adder completes the negation.
-            return carry.map(
-                lambda low, high: Cat(low, high).as_signed(), bits, fraction=weight.fraction + 1
-            ).reg(name)
+        if selections := [(scalar, g) for scalar, g in pairs if isinstance(g, Ternary)]:
+            return selected_sum(selections, weight.fraction, name)
+        products = [product(scalar, direction, name, conjugate=conjugate) for scalar, direction in pairs]
         # The weight's adder takes most of a clock, so its operand must come from next door.
-        increment = multiply(scalar, direction, name).reg_if_roomy(f"{name}_near")
+        increment = sum_of(products, f"{name}_sum").reg_if_spread_out(f"{name}_near")
         if exponent is not None:
-            increment = shift_right(increment, exponent, weight.fraction, f"{name}_shifted")
-        return narrowed(increment, weight, weight.fraction + 1, name)
+            increment = increment.each(
+                lambda part: shift_right(part, exponent, weight.fraction, f"{name}_shifted")
+            )
+        return increment.each(lambda part: narrowed(part, weight, weight.fraction + 1, name))
 
-    def _old(self, cycle: int, leaks: Timed) -> list[Timed]:
+    def _old(self, cycle: int, leaks: Timed) -> list[Number]:
         pipe, formats = self._context.pipe, self._formats
         if not formats.spec.leakage:
-            return self._bank.read(cycle)
+            return self.bank.read(cycle)
+        in_one_clock = isinstance(self.bank, RegisterBank)
+        stored = self.bank.read(cycle if in_one_clock else cycle - _LEAKAGE_CLOCKS)
         leakage = pipe.constant(formats.leakage.code(formats.spec.leakage), formats.leakage.fraction)
-        offset = pipe.constant(formats.weight_offset, formats.weight.fraction)
-        in_one_clock = self.sweep.count == 1
-        stored = self._bank.read(cycle if in_one_clock else cycle - _LEAKAGE_CLOCKS)
         # The offset that is stored with each weight must not leak.
         offset_loss = pipe.constant(
-            offset.value.value * leakage.value.value, offset.fraction + leakage.fraction
+            formats.weight_offset * leakage.value.value, formats.weight.fraction + leakage.fraction
         )
-        leaking = leaks.spread(leaks.cycle, self.sweep.count).at(cycle - (not in_one_clock))
-        with pipe.combinational(in_one_clock):
-            losses = [(multiply(weight, leakage, "loss") - offset_loss).masked(leaking) for weight in stored]
-            pairs = zip(stored, losses, strict=True)
-            return [
-                weight.minus_rounded(loss).fitted(formats.weight.magnitude_bits).reg("leaked")
-                for weight, loss in pairs
-            ]
+        leaking = leaks.spread(leaks.cycle, self._sweep.count).at(cycle if in_one_clock else cycle - 1)
 
-    def _store(self, weights: list[Timed]) -> list[Timed]:
-        """Write the weights back. In a pass that serves the register port, read or replace one."""
-        pipe, access, sweep = self._context.pipe, self._context.access, self.sweep
-        every_pass = Timed(pipe, Const(1))
-        if access is None:
-            return self._bank.replace(weights, every_pass)
-        word = sweep.index.holding(Cat(sweep.index.value, 0, 0).as_signed())
-        first_tap = multiply(word, pipe.constant(sweep.lanes), "first_tap").truncated(0)
-        lane_sought = first_tap.map(lambda tap: access.index - tap).reg("lane_sought")
-        serving = sweep.enable(weights[0].cycle - 1, ~pipe.is_sample)
-        hits = [
-            serving.flag(lambda on, at, k=k: on & (at == k), lane_sought).reg("hit")
-            for k in range(sweep.lanes)
-        ]
-        pairs = zip(weights, hits, strict=True)
-        chosen = [
-            weight.map(lambda own, hit: Mux(hit & access.writes, access.written, own), hit)
-            for weight, hit in pairs
-        ]
-        stored = self._bank.replace(chosen, every_pass)
-        pairs = zip(stored, hits, strict=True)
-        tagged = [weight.flag(lambda bits: Cat(bits, 1)).masked(hit).reg("found") for weight, hit in pairs]
-        found = any_of(tagged, "found").value
-        pipe.store(access.read, found[:-1], found[-1])
-        return stored
+        def leak(weight: Timed) -> Timed:
+            loss = (multiply(weight, leakage, "loss") - offset_loss).masked(leaking)
+            return weight.minus_rounded(loss).fitted(formats.weight.magnitude_bits).reg("leaked")
+
+        with pipe.combinational(in_one_clock):
+            return [weight.each(leak) for weight in stored]
+
+    def _alarm(self, overflows: list[Timed]) -> None:
+        pipe, sweep = self._context.pipe, self._sweep
+        clamped = any_of([overflow.reg("weight_clamped") for overflow in overflows], "weights_clamped")
+        pulses = (clamped & sweep.active).reg("weight_alarm")
+        if pipe.channel and self._context.access:
+            # Each channel's own flag needs one verdict for the whole pass.
+            in_this_pass = sweep.any(pulses, "weight_alarm_in_pass")
+            pipe.alarms.append(pipe.pulse(in_this_pass.cycle, in_this_pass).element(0))
+        else:
+            pipe.alarms.append(pulses.element(sweep.count - 1))
 
 
 def narrowed(increment: Timed, weight: Format, fraction: int, name: str) -> Timed:
     """Clamp an increment at twice the weights' range. That changes no result and shortens their adder."""
     target = Format.spanning(weight.magnitude_bits + 1, min(fraction, increment.fraction))
-    if len(increment) - increment.fraction <= target.width - target.fraction:
+    if increment.format.magnitude_bits <= target.magnitude_bits:
         return increment
     return increment.clamped(target, name)[0].reg(f"{name}_narrowed")

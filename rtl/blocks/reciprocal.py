@@ -1,10 +1,12 @@
+# amaranth: UnusedElaboratable=no
 """A pipelined reciprocal that never overestimates, so that no step is ever larger than intended."""
 
 from typing import Any, NamedTuple
 
 from amaranth import Cat, Const, Mux
+from amaranth.lib.memory import Memory
 
-from golden.formats import RETUNE_BITS, Formats
+from golden.formats import RETUNE_BITS, Format
 from rtl.blocks.arith import multiply
 from rtl.schedule.timed import Timed
 
@@ -17,10 +19,10 @@ class Reciprocal(NamedTuple):
     mantissa: Timed
     exponent: Timed
 
-    def gain(self, factor: Timed, formats: Formats) -> Timed:
+    def gain(self, factor: Timed, gain: Format) -> Timed:
         """Return the mantissa times the step."""
-        product = multiply(self.mantissa, factor, "scaled_mantissa").rounded(formats.gain.fraction)
-        return product.fitted(formats.gain.magnitude_bits + spare_bits(factor)).reg("gain")
+        product = multiply(self.mantissa, factor, "scaled_mantissa").rounded(gain.fraction)
+        return product.fitted(gain.magnitude_bits + spare_bits(factor)).reg("gain")
 
 
 def spare_bits(factor: Timed) -> int:
@@ -38,10 +40,10 @@ def reciprocal(divisor: Timed, least: int, bits: int) -> Reciprocal:
     The divisor's code must be ``least`` or more. The exponent counts its octaves above that.
     """
     stages = exponent_width(len(divisor), least)
-    leading, exponent = _normalise(divisor.holding(divisor.value[:-1], 0), least.bit_length(), stages, bits)
+    leading, exponent = _normalise(divisor.with_bits(divisor.value[:-1], 0), least.bit_length(), stages, bits)
     quotient = _look_up(leading, bits) if bits <= _LARGEST_TABLE_BITS else _divide(leading, bits)
     fraction = bits + least.bit_length() - divisor.fraction
-    return Reciprocal(quotient.holding(Cat(quotient.value, 1, 0).as_signed(), fraction), exponent)
+    return Reciprocal(quotient.with_bits(Cat(quotient.value, 1, 0).as_signed(), fraction), exponent)
 
 
 def _normalise(value: Timed, least_length: int, stages: int, bits: int) -> tuple[Timed, Timed]:
@@ -49,20 +51,24 @@ def _normalise(value: Timed, least_length: int, stages: int, bits: int) -> tuple
     # With this much padding the greatest shift is all ones, so the exponent is the shift inverted.
     above = least_length + (1 << stages) - 1 - len(value)
     window = value.map(lambda raw: Cat(Const(0, bits + 1), raw, Const(0, above))[-bits - (1 << stages) :])
-    exponent = value.holding(Cat())
+    exponent = value.with_bits(Cat())
     for stride in (1 << stage for stage in reversed(range(stages))):
-        occupied = window.holding(window.value[-stride:].any()).wire("occupied")
+        occupied = window.with_bits(window.value[-stride:].any()).wire("occupied")
         shifted = Mux(occupied.value, window.value[stride:], window.value[:-stride])
-        window = window.holding(shifted).reg("normalised")
+        window = window.with_bits(shifted).reg("normalised")
         exponent = occupied.map(Cat, exponent).reg("exponent")
-    return window.holding(window.value[:bits]), exponent
+    return window.with_bits(window.value[:bits]), exponent
 
 
 def _look_up(leading: Timed, bits: int) -> Timed:
     table = [(2 << 2 * bits) // ((1 << bits) + index + 1) for index in range(1 << bits)]
-    columns = [sum((entry >> bit & 1) << index for index, entry in enumerate(table)) for bit in range(bits)]
-    lookups = (Const(column, len(table)).bit_select(leading.value, 1) for column in columns)
-    return leading.holding(Cat(lookups)).reg("quotient")
+    pipe = leading.pipe
+    # Every entry has the same top bit, which is put back by the caller.
+    rom = Memory(shape=bits, depth=len(table), init=[entry % (1 << bits) for entry in table])
+    pipe.m.submodules[pipe.unique("reciprocals")] = rom
+    port = rom.read_port(domain="comb")
+    pipe.m.d.comb += port.addr.eq(leading.value)
+    return leading.with_bits(port.data).reg("quotient")
 
 
 def _divide(leading: Timed, bits: int) -> Timed:
@@ -71,10 +77,10 @@ def _divide(leading: Timed, bits: int) -> Timed:
     def trial(remainder: Any, low_bits: Any) -> Any:
         return (Cat(0, remainder, 0).as_signed() + ~Cat(low_bits, 1, 0).as_signed())[: bits + 3]
 
-    remainder, quotient = leading.holding(Cat(~leading.value, 0)), leading.holding(Cat())
+    remainder, quotient = leading.with_bits(Cat(~leading.value, 0)), leading.with_bits(Cat())
     for _ in range(bits):
         difference = remainder.map(trial, leading).wire("difference")
-        fits = difference.holding(~difference.value[-1])
+        fits = difference.with_bits(~difference.value[-1])
         kept = fits.map(lambda ok, less, same: Mux(ok, less, Cat(0, same))[: bits + 1], difference, remainder)
         remainder, quotient = kept.reg("remainder"), fits.map(Cat, quotient).reg("quotient")
     return quotient

@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 
 from amaranth import Cat, Const, Mux, signed
 
+from golden.factors import ceil_div
 from rtl.blocks.arith import multiply
 from rtl.cells.dsp import DspBlock, operand_width
 from rtl.schedule.pipeline import Pipeline
-from rtl.schedule.timed import Timed
+from rtl.schedule.timed import Scalar, Stream, Timed
 
 _GROUP = 6
 _GUARD_BITS = 6
@@ -38,7 +39,7 @@ class SerialMultiplier:
         self._width = operand_width(pipe.dsp)
         self._digit = self._width - 1
         # Two ranks of operand selection, the block with any registers around it, and the negation.
-        self._to_accumulator = 2 + DspBlock.latency + 2 * pipe.roomy + 1
+        self._to_accumulator = 2 + DspBlock.latency + 2 * pipe.is_spread_out + 1
         self._sum = pipe.signal(signed(2 * self._width + _GUARD_BITS), "column_sum")
         self._finished = pipe.signal(_MOST_DIGITS * self._digit, "finished_digits")
         self._operands: tuple[dict[tuple[int, int], tuple[Any, list[int]]], ...] = {}, {}
@@ -68,14 +69,8 @@ class SerialMultiplier:
         low = self._finished[len(self._finished) - pairs[-1][0] * self._digit :]
         width = max(len(term.wide) + len(term.narrow) for term in terms) + (len(terms) - 1).bit_length()
         fraction = terms[0].wide.fraction + terms[0].narrow.fraction
-        return Timed(
-            self._pipe,
-            Cat(low, self._sum)[:width].as_signed(),
-            fraction,
-            self.free + self._to_accumulator,
-            1,
-            name,
-        )
+        bits = Cat(low, self._sum)[:width].as_signed()
+        return Scalar(self._pipe, bits, fraction, self.free + self._to_accumulator, name)
 
     def finish(self) -> None:
         pipe = self._pipe
@@ -91,7 +86,7 @@ class SerialMultiplier:
         pipe.store(self._finished, Cat(self._finished[self._digit :], self._sum[: self._digit]), rises)
 
     def _digits(self, operand: Timed) -> range:
-        return range(max(-(-(len(operand) - 1) // self._digit), 1))
+        return range(max(ceil_div(len(operand) - 1, self._digit), 1))
 
     def _use(self, side: int, operand: Timed, index: int, cycle: int) -> None:
         source = operand.at(cycle).value
@@ -115,11 +110,11 @@ class SerialMultiplier:
             Mux(self._pulses(cycles, f"{name}_chosen"), digit, Const(0, shape))
             for digit, cycles in self._operands[side].values()
         ]
-        stream = Timed(pipe, Const(0, shape), cycle=0)
+        stream = Stream(pipe, Const(0, shape), cycle=0)
         groups = [_union(choices[start : start + _GROUP], shape) for start in range(0, len(choices), _GROUP)]
         registered = [replace(stream, value=group).reg(f"{name}_group") for group in groups]
         return (
-            registered[0].holding(_union([group.value for group in registered], shape)).reg(f"{name}_digit")
+            registered[0].with_bits(_union([group.value for group in registered], shape)).reg(f"{name}_digit")
         )
 
 

@@ -7,33 +7,42 @@ the input, so it runs during the pass.
 
 from amaranth import Mux, signed
 
+from golden.families.apde.formats import ApdeFormats
+from golden.families.apde.options import ApdeOptions
 from golden.formats import Format
 from rtl.blocks.arith import shift_right
-from rtl.blocks.conditioning import exact_error, saturate
+from rtl.blocks.conditioning import saturate
+from rtl.blocks.numbers import Number
 from rtl.blocks.reciprocal import Reciprocal, exponent_width, reciprocal
 from rtl.blocks.serial import SerialMultiplier, Term
-from rtl.blocks.transversal import Transversal
-from rtl.context import Context
+from rtl.blocks.transversal import Taps, Transversal
+from rtl.context import Context, Datapath, Outcome
 from rtl.schedule.state import State, recent
 from rtl.schedule.timed import Timed
+from rtl.stages.error import difference
 
 
-def build(context: Context) -> Timed:
-    """Return the exact error."""
-    scalar, order = context.formats.scalar, context.spec.order or 1
-    fir = Transversal(context, signed(scalar.width), scalar.fraction, age=order)
-    departed = fir.departed()
-    with context.pipe.block("projection"):
-        return _Projection(context, order).build(fir, departed)
+def build(context: Context) -> Datapath:
+    formats, order = context.formats, ApdeOptions.of(context.spec).order
+    taps = Taps(context, context.type_of(formats.sample), age=order)
+    fir = Transversal(context, taps, context.type_of(formats.scalar))
+    (departed,) = taps.departed()
+    with context.pipe.block("projection", _Projection):
+        outcome = _Projection(context, order).build(fir, departed.real)
+    taps.send(context.x)
+    return Datapath([outcome], fir.lanes.store)
 
 
 class _Projection:
-    """Element ``k`` of each list belongs to the input vector that is ``k`` samples old."""
+    """Predict the input from its past, and find the step along what is left: on one serial multiplier.
+
+    Element ``k`` of each list belongs to the input vector that is ``k`` samples old.
+    """
 
     def __init__(self, context: Context, order: int) -> None:
-        self._context, self._pipe, self._formats = context, context.pipe, context.formats
+        self._context, self._pipe, self._formats = context, context.pipe, ApdeFormats(context.spec)
         self._order, self._past = order, range(1, order + 1)
-        self._start = context.x.cycle + 2
+        self._start = context.x_cycle + 2
         self._serial = SerialMultiplier(self._pipe, self._start)
         fraction, least = self._formats.divisor_fraction, self._formats.least_divisor
         self._rho = self._pipe.constant(least, fraction)
@@ -41,7 +50,7 @@ class _Projection:
         # With each predictor coefficient at most 4, this bounds the sum of b's magnitudes.
         self._growth_bits = (4 * order).bit_length()
 
-    def build(self, fir: Transversal, departed: Timed) -> Timed:
+    def build(self, fir: Transversal, departed: Timed) -> Outcome:
         formats, serial, order = self._formats, self._serial, self._order
         product_format = Format.spanning(
             self._gram_format.magnitude_bits + self._growth_bits,
@@ -73,28 +82,30 @@ class _Projection:
         )
         inverse = self._inverse_energy(products, a)
 
-        error = exact_error(self._context, (fir.output + correction).reg("corrected_sum"))
-        errors.insert(0, error.clamped(formats.sample, "error")[0].reg("error"))
+        output = Number.of((fir.outputs[0].real + correction).reg("corrected_sum"))
+        outcome = difference(self._context, self._context.d[0], output)
+        errors.insert(0, outcome.error.real.clamped(formats.sample, "error")[0].reg("error"))
         exact = errors[0].truncated(formats.past_error.fraction).plus_rounded(error_part)
         direction_error = exact.reg("exact_eps").clamped(formats.past_error, "eps")[0].reg("eps")
         adapts = self._adapts()
-        step = last_step.write(self._step(direction_error, inverse, adapts), samples_only=False)
+        step = last_step.write(self._step(direction_error, inverse, adapts), when=self._pipe.always)
 
         f = [self._next_f(last_f[k - 1].old, step, a[k - 1]) for k in reversed(self._past)][::-1]
-        fir.send(self._context.x, f[-1], adapts)
+        fir.send([Number.of(f[-1])], adapts)
         for state, value in zip(last_f, [step, *f], strict=False):
-            state.write(value, after=f[0].cycle, samples_only=False)
+            state.write(value, after=f[0].cycle, when=self._pipe.always)
         for state, value in zip(last_errors, errors, strict=False):
             state.write(value, after=step.cycle)
         serial.finish()
-        return error
+        return outcome
 
     def _state(self, name: str, state_format: Format) -> State:
-        return State(self._pipe, name, signed(state_format.width), state_format.fraction, self._start)
+        return State(self._pipe, name, signed(state_format.width), state_format.fraction, cycle=self._start)
 
     def _gram(self, departed: Timed) -> list[list[Timed]]:
         """Return ``x(n-i)'x(n-j)``, exact. Row 0 slides, and the other rows are its past."""
-        entering, leaving = recent(self._context.x, self._order, "x"), recent(departed, self._order, "x_out")
+        entering = recent(self._context.x[0].real, self._order, "x")
+        leaving = recent(departed, self._order, "x_out")
         size = self._order + 1
         states = {
             (i, j): self._state(f"gram{i}{j}", self._gram_format) for i in range(size) for j in range(i, size)
@@ -129,16 +140,10 @@ class _Projection:
         newest = reciprocal(divisor, formats.least_divisor, formats.reciprocal_bits)
         octaves = exponent_width(len(divisor), formats.least_divisor)
         mantissas = [self._state(f"diagonal_mantissa{k}", formats.mantissa) for k in self._past]
-        exponents = [State(pipe, f"diagonal_exponent{k}", octaves, 0, self._start) for k in self._past]
+        exponents = [State(pipe, f"diagonal_exponent{k}", octaves, cycle=self._start) for k in self._past]
         states = [self._state(f"a{k}", formats.predictor) for k in self._past]
         a = [state.old for state in states]
-        rho = Timed(
-            pipe,
-            self._rho.truncated(formats.divisor_fraction).value,
-            formats.divisor_fraction,
-            self._start,
-            1 << 50,
-        )
+        rho = self._rho.truncated(formats.divisor_fraction)
         for k, mantissa, exponent in zip(self._past, mantissas, exponents, strict=True):
             residual = self._residual(gram[k], a, "residual", [Term(rho, a[k - 1], negative=True)]).reg(
                 "residual"
@@ -171,18 +176,19 @@ class _Projection:
         pipe, adapts = self._pipe, self._context.adapts
         if self._context.access is None:
             return adapts
-        resting = State(pipe, "resting", self._order, 0, self._start)
+        resting = State(pipe, "resting", self._order, cycle=self._start)
         allowed = adapts.flag(lambda wanted, rest: wanted & ~rest[0], resting.old).element(0).reg("adapts")
         all_ones = (1 << self._order) - 1
         resting.write(
             resting.old.map(lambda rest, real: Mux(real, rest >> 1, all_ones), pipe.is_sample),
-            samples_only=False,
+            when=self._pipe.always,
         )
         return allowed
 
     def _step(self, direction_error: Timed, inverse: Reciprocal, adapts: Timed) -> Timed:
         formats = self._formats
-        gain = inverse.gain(self._context.factor, formats)
+        factor = self._context.setting("STEP", formats.factor, formats.factor.code(formats.spec.factor))
+        gain = inverse.gain(factor, formats.gain)
         product = self._serial.sum("scaled_eps", [Term(direction_error, gain)])
         shifted = shift_right(product, inverse.exponent, formats.scalar.fraction, "shifted_eps")
         exact = shifted.rounded(formats.scalar.fraction).masked(adapts).reg("exact_step")

@@ -1,119 +1,138 @@
-"""The LMS family: ``w += s g``, with the scalar ``s`` and the regressor ``g`` chosen at elaboration."""
+"""The LMS family: ``w += s conj(g)``, with the scalar ``s`` and the regressor ``g`` chosen at elaboration."""
 
-from typing import NamedTuple
+from amaranth import signed
 
-from amaranth import Cat, signed
-
-from golden.factors import binade
+from golden.catalogue import Direction
+from golden.factors import ceil_log2
+from golden.families.lms.formats import NormalisedLmsFormats
+from golden.families.lms.options import LmsOptions
 from golden.formats import Format
-from rtl.blocks.arith import magnitude, multiply, running_total, shift_right, sign
-from rtl.blocks.conditioning import exact_error, regressor
-from rtl.blocks.lanes import narrowed
+from rtl.blocks.arith import total
+from rtl.blocks.conditioning import clip
+from rtl.blocks.energy import clipped_change, energy_change, windows
+from rtl.blocks.numbers import Number, NumberType, Ternary
 from rtl.blocks.reciprocal import exponent_width, reciprocal, spare_bits
-from rtl.blocks.transversal import Transversal
-from rtl.context import Context
+from rtl.blocks.transversal import Taps, Transversal
+from rtl.context import Context, Datapath
 from rtl.families.lookahead import LookAhead
-from rtl.schedule.state import delayed
-from rtl.schedule.timed import Timed
+from rtl.schedule.state import running_total
+from rtl.stages.error import error_stage, from_exact_error
+from rtl.stages.step import Step
 
 
-class _Normaliser(NamedTuple):
-    regressor: Timed
-    gain: Timed
-    exponent: Timed
+def build(context: Context) -> Datapath:
+    return _Lms(context).build()
 
 
-def build(context: Context) -> Timed:
-    """Return the exact error."""
-    pipe, spec, kind = context.pipe, context.spec, context.spec.kind
-    # A constant step times the sign of the error needs no multiplier if the step scales the input instead.
-    step_in_lanes = kind.signed_error and not kind.ternary and context.factor.is_constant
-    direction_factor = context.factor if step_in_lanes else None
-    scalar_format = Format(2, 0) if step_in_lanes else _scalar_format(context)
-    shifts_in_lanes = kind.normalised and not kind.ternary
-    fir = Transversal(
-        context,
-        signed(scalar_format.width),
-        scalar_format.fraction,
-        delay=spec.lag,
-        exponent_width=exponent_width(_divisor_width(context), context.formats.least_divisor)
-        if shifts_in_lanes
-        else 0,
-        direction_factor=direction_factor,
-    )
-    normaliser = _normaliser(context, fir.departed()) if kind.normalised else None
-    g = normaliser.regressor if normaliser else regressor(context)
-    ahead = LookAhead(context, g, scalar_format, fir.output, direction_factor) if spec.lookahead else None
-    error = ahead.limited_error if ahead else exact_error(context, fir.output)
-    with pipe.block("feedback"), pipe.combinational(ahead is not None):
-        scalar = sign(error) if step_in_lanes else _scalar(context, error, normaliser)
-        scalar = scalar.fitted(scalar_format.magnitude_bits).masked(context.adapts).wire("next_scalar")
-    if ahead:
-        scalar, error = ahead.send(scalar), ahead.error.reg("exact_error")
-    fir.send(g, scalar, context.adapts, normaliser.exponent if normaliser else None)
-    return error
+class _Lms:
+    def __init__(self, context: Context) -> None:
+        self._context, self._pipe, self._formats = context, context.pipe, context.formats
+        self._options = options = LmsOptions.of(context.spec)
+        formats = context.formats
+        self._factor = context.setting("STEP", formats.factor, formats.factor.code(options.step))
+        self._threshold = context.setting(
+            "THRESHOLD", formats.sample, formats.threshold_code(options.threshold)
+        )
+        self._is_ternary = options.direction.ternary
+        self._is_normalised, self._takes_sign = options.normalised, options.signed_error
+        # A constant step times the error's sign needs no multiplier if the step scales the input instead.
+        self._step_in_lanes = self._takes_sign and not self._is_ternary and self._factor.is_constant
+        self._scalar_type = self._choose_scalar_type()
 
+    def build(self) -> Datapath:
+        context, spec = self._context, self._context.spec
+        direction_factor = self._factor if self._step_in_lanes else None
+        regressor_type = context.type_of(self._formats.regressor, self._is_ternary)
+        taps = Taps(context, regressor_type, delay=spec.lag, direction_factor=direction_factor)
+        fir = Transversal(context, taps, self._scalar_type, exponent_width=self._lane_exponent_width())
+        regressors, step = (
+            self._normalise(taps) if self._is_normalised else (self._regressors(), Step(self._factor))
+        )
 
-def _scalar_format(context: Context) -> Format:
-    """Return the bits of the scalar that can differ from zero and from the sign."""
-    formats, kind, factor = context.formats, context.spec.kind, context.factor
-    error_fraction = 0 if kind.signed_error else formats.sample.fraction
-    bits, fraction = formats.scalar.magnitude_bits + spare_bits(factor), formats.scalar.fraction
-    if kind.normalised:
-        return Format.spanning(formats.weight.magnitude_bits + 1 if kind.ternary else bits, fraction)
-    # Rounding to fewer bits than the error has can carry into one more.
-    carries = fraction < error_fraction - binade(context.spec.factor)
-    return Format.spanning(
-        bits + carries + kind.signed_error, min(fraction, error_fraction + factor.fraction)
-    )
-
-
-def _scalar(context: Context, exact: Timed, normaliser: _Normaliser | None) -> Timed:
-    formats, kind = context.formats, context.spec.kind
-    error = sign(exact) if kind.signed_error else exact.clamped(formats.sample, "error", exact.pipe.roomy)[0]
-    gain = normaliser.gain if normaliser else context.factor
-    is_shift = gain.is_constant and gain.value.value == 1
-    product = multiply(error.reg_if_roomy("error") if is_shift else error.reg("error"), gain, "scaled_error")
-    if not (normaliser and kind.ternary):
-        return product.rounded(formats.scalar.fraction)
-    shifted = shift_right(product, normaliser.exponent, formats.scalar.fraction, "normalised_error")
-    rounded = shifted.rounded(formats.scalar.fraction).reg("rounded_error")
-    return narrowed(rounded, formats.weight, formats.scalar.fraction, "scalar")
-
-
-def _divisor_width(context: Context) -> int:
-    formats = context.formats
-    return ((context.spec.taps << formats.divisor_fraction) + formats.least_divisor).bit_length() + 1
-
-
-def _normaliser(context: Context, departed: Timed) -> _Normaliser:
-    """Keep ``g'x`` as an exact sliding sum, and invert it while the pass runs."""
-    formats = context.formats
-    with context.pipe.block("normaliser"):
-        if context.spec.kind.ternary:
-            g, change = _clipped_window(context, departed)
+        if spec.lookahead:
+            ahead = LookAhead(context, regressors[0], self._scalar_type, fir.outputs[0], direction_factor)
+            with self._pipe.combinational():
+                scalar = self._scalar(ahead.sign() if self._takes_sign else ahead.clamped_error(), step)
+            scalars = [ahead.send(scalar)]
+            outcomes = [from_exact_error(context, context.d[0], ahead.error.reg("exact_error"))]
         else:
-            g = context.x
-            change = multiply(
-                (g - departed).reg("x_difference"), (g + departed).reg("x_sum"), "energy_change"
-            )
-        divisor = running_total(change, _divisor_width(context), "divisor", start=formats.least_divisor)
-        inverse = reciprocal(divisor, formats.least_divisor, formats.reciprocal_bits)
-        return _Normaliser(g, inverse.gain(context.factor, formats), inverse.exponent)
+            pairs = zip(context.d, fir.outputs, strict=True)
+            outcomes = [error_stage(spec)(context, d, output) for d, output in pairs]
+            scalars = [self._scalar(outcome.error, step) for outcome in outcomes]
+        taps.send(regressors)
+        fir.send(scalars, context.adapts, step.exponent)
+        return Datapath(outcomes, fir.lanes.store)
+
+    def _regressors(self) -> list[Number]:
+        """Clip the input to -1, 0 or 1, which is all that the update needs of it."""
+        if not self._is_ternary:
+            return list(self._context.x)
+        with self._pipe.block("clipper", self._regressors):
+            return [clip(x, self._threshold) for x in self._context.x]
+
+    def _normalise(self, taps: Taps) -> tuple[list[Number], Step]:
+        """Keep g'x as an exact sliding sum, and divide the step by it while the pass runs."""
+        context, formats = self._context, NormalisedLmsFormats(self._context.spec)
+        inputs = windows(context.x, taps.departed(), context.spec.weight_count)
+        with self._pipe.block("normaliser", self._normalise):
+            if self._is_ternary:
+                threshold = None if self._options.direction is Direction.FOLLOWING_CLIP else self._threshold
+                regressors, changes = zip(*(clipped_change(each, threshold) for each in inputs), strict=True)
+            else:
+                regressors, changes = context.x, tuple(energy_change(each) for each in inputs)
+            shape, least = signed(_divisor_width(formats)), formats.least_divisor
+            divisor = running_total(total(changes, "window_changes"), shape, "divisor", start=least)
+            inverse = reciprocal(divisor, least, formats.reciprocal_bits)
+            return list(regressors), Step(inverse.gain(self._factor, formats.gain), inverse.exponent)
+
+    def _scalar(self, exact: Number, step: Step) -> Number:
+        """Clamp the error, scale it by the step, and carry it to the later pass that applies it.
+
+        It is zero for a frozen sample.
+        """
+        formats, pipe = self._formats, self._pipe
+        with pipe.block("feedback", self._scalar):
+            error: Number
+            if self._takes_sign:
+                error = Ternary.sign_of(exact)
+            else:
+                error, _ = exact.clamped(formats.sample, "error", staged=pipe.is_spread_out)
+            if self._step_in_lanes:
+                scalar = error
+            elif self._is_ternary:
+                scalar = step.applied_to(error, formats.scalar.fraction, formats.weight)
+            else:
+                scalar = step.times(error, formats.scalar.fraction)
+            fitted = self._scalar_type.of(scalar.fitted(self._scalar_type.format.magnitude_bits).parts)
+            return fitted.masked(self._context.adapts).wire("next_scalar")
+
+    def _choose_scalar_type(self) -> NumberType:
+        """Keep only the bits of the scalar that can differ from zero and from the sign."""
+        context, formats = self._context, self._formats
+        if self._step_in_lanes:
+            return context.type_of(Format(2, 0), is_ternary=True)
+        magnitude_bits, fraction = (
+            formats.scalar.magnitude_bits + spare_bits(self._factor),
+            formats.scalar.fraction,
+        )
+        if self._is_normalised and self._is_ternary:
+            magnitude_bits = formats.weight.magnitude_bits + 1
+        elif not self._is_normalised:
+            error_fraction = 0 if self._takes_sign else formats.sample.fraction
+            # Rounding to fewer bits than the error has can carry into one more, and a sign can be +1.
+            rounding_carries = fraction < error_fraction - ceil_log2(self._options.step)
+            magnitude_bits += rounding_carries + self._takes_sign
+            fraction = min(fraction, error_fraction + self._factor.fraction)
+        return context.type_of(Format.spanning(magnitude_bits, fraction))
+
+    def _lane_exponent_width(self) -> int:
+        """A ternary update is shifted once for all taps. Any other is shifted in each lane, to keep bits."""
+        if not self._is_normalised or self._is_ternary:
+            return 0
+        formats = NormalisedLmsFormats(self._context.spec)
+        return exponent_width(_divisor_width(formats), formats.least_divisor)
 
 
-def _clipped_window(context: Context, departed: Timed) -> tuple[Timed, Timed]:
-    """Return the clipped input, and the change in the sum of the magnitudes that were not clipped to 0."""
-    pipe, x, taps = context.pipe, context.x, context.spec.taps
-    entering, leaving = magnitude(x).reg("entering"), magnitude(departed).reg("leaving")
-    if context.spec.threshold is None:
-        level = running_total((entering - leaving).reg("level_change"), len(entering) + binade(taps), "level")
-        scaled = multiply(entering, pipe.constant(4 * taps), "scaled_magnitude")
-        margin = (multiply(level, pipe.constant(3), "scaled_level") - scaled).reg("margin")
-    else:
-        margin = (context.threshold - entering).reg("margin")
-    active = margin.flag(lambda bits: bits[-1])
-    clipped = active.flag(lambda on, raw: Cat(on, on & raw[-1]).as_signed(), x)
-    was_active = delayed(active, taps, "was_active")
-    change = entering.masked(active).reg("counted") - leaving.masked(was_active).reg("uncounted")
-    return clipped, change.reg("divisor_change")
+def _divisor_width(formats: NormalisedLmsFormats) -> int:
+    terms = formats.spec.weight_count * formats.spec.parts
+    return ((terms << formats.divisor_fraction) + formats.least_divisor).bit_length() + 1

@@ -12,12 +12,15 @@ from dataclasses import replace
 
 from amaranth import Cat, Const, Mux, signed
 
-from golden.factors import binade
-from golden.formats import Format
-from rtl.blocks.arith import multiply, running_total
+from golden.factors import ceil_log2
+from golden.families.lms.formats import LookAheadFormats
+from golden.spec import RequestError
+from rtl.blocks.arith import multiply
 from rtl.blocks.conditioning import saturate
+from rtl.blocks.numbers import Number, NumberType, Ternary, ternary_bits
+from rtl.blocks.products import real_product
 from rtl.context import Context
-from rtl.schedule.state import delayed, recent
+from rtl.schedule.state import State, delayed, recent, running_total
 from rtl.schedule.timed import Timed
 
 _FAN_IN = 4
@@ -26,80 +29,89 @@ _LAST_FAN_IN = 3
 
 
 class LookAhead:
-    """``error`` is exact, and ``limited_error`` is its sign or its clamped value, whichever adapts.
+    """Correct the error for the updates that have not yet reached the weights, in a loop of one clock.
 
-    Both are combinational. ``send`` takes the scalar made from the second in the same clock.
+    ``error`` is exact. It, ``sign()`` and ``clamped_error()`` are combinational, and ``send`` takes the
+    scalar made from them in the same clock. All are real.
     """
 
     def __init__(
-        self, context: Context, regressor: Timed, scalar: Format, output: Timed, factor: Timed | None
+        self, context: Context, regressor: Number, scalar: NumberType, output: Number, factor: Timed | None
     ) -> None:
-        self._context, pipe, formats = context, context.pipe, context.formats
-        with pipe.block("correlations"):
+        self._pipe, self._sample, pipe, formats = (
+            context.pipe,
+            context.formats.sample,
+            context.pipe,
+            context.formats,
+        )
+        if pipe.channel:
+            raise RequestError("--lookahead closes a loop in one clock, which --channels cannot: use --delay")
+        with pipe.block("correlations", _correlations):
             correlations = _correlations(context, regressor)
             if factor is not None:
                 correlations = [multiply(r, factor, "scaled_correlation") for r in correlations]
         leads = _leads(len(correlations))
         self._cycle = max(output.cycle + 1, correlations[0].cycle + leads[-1])
-        with pipe.block("lookahead"):
-            self._latest = pipe.signal(signed(scalar.width), "latest_scalar", resets=True)
-            scalars = self._scalars(Timed(pipe, self._latest, scalar.fraction, self._cycle, 1), leads)
+        with pipe.block("lookahead", LookAhead):
+            self._latest = self._state("latest_scalar", scalar, self._cycle)
             with pipe.combinational():
-                pairs = zip(scalars, correlations, strict=True)
-                terms = [multiply(s, r, "correction").truncated(formats.partial.fraction) for s, r in pairs]
+                pairs = zip(self._scalars(scalar, leads), correlations, strict=True)
+                exact = [real_product(scalar.of([s]), Number.of(r), "correction") for s, r in pairs]
+                terms = [term.truncated(formats.partial.fraction) for term in exact]
             # d - round(y) is (d + half - 1 - y) rounded down, which needs no adder for the rounding.
             guard = formats.partial.fraction - formats.sample.fraction
-            desired = context.d + pipe.constant((1 << guard - 1) - 1, formats.partial.fraction)
-            self._rest = desired.at(self._cycle - 1) - _sum([output, *self._early_sums(terms[2:])])
+            desired = context.d[0].real + pipe.constant((1 << guard - 1) - 1, formats.partial.fraction)
+            self._rest = desired.at(self._cycle - 1) - _sum([output.real, *self._early_sums(terms[2:])])
             self._first, self._second = terms[0], [term.reg("second_correction") for term in terms[1:2]]
-            self.error = self._error_less(0, "corrected_error")
-            self.limited_error = self._limited()
+            self.error = Number.of(self._error_less(0, "corrected_error"))
+
+    def sign(self) -> Ternary:
+        is_positive = ~self._is_under(1, "past_zero")
+        return Ternary.of(self.error.real.flag(lambda e, up: ternary_bits(e[-1] | up, e[-1]), is_positive))
+
+    def clamped_error(self) -> Number:
+        sample = self._sample
+        low, high = (Const(code, signed(sample.width)) for code in (sample.low, sample.high))
+        clamped = self.error.real.fitted(sample.magnitude_bits).map(
+            lambda bits, under, fits: Mux(under, low, Mux(fits, bits, high)),
+            self._is_under(sample.low, "past_low"),
+            self._is_under(sample.high + 1, "past_high"),
+        )
+        return Number.of(clamped)
+
+    def send(self, scalar: Number) -> Number:
+        """Return the scalar from its register."""
+        with self._pipe.block("lookahead"):
+            return scalar.of(self._latest.write(scalar.real, when=self._pipe.always))
+
+    def _is_under(self, code: int, name: str) -> Timed:
+        """Each limit has its own adder beside the error's, which leaves one gate after them in the loop."""
+        with self._pipe.block("lookahead"):
+            return self._error_less(code, name).flag(lambda bits: bits[-1])
 
     def _error_less(self, code: int, name: str) -> Timed:
-        pipe, fraction = self._context.pipe, self._context.formats.sample.fraction
-        rest = (self._rest - pipe.constant(code, fraction) if code else self._rest).reg(f"{name}_early")
+        fraction = self._sample.fraction
+        rest = (self._rest - self._pipe.constant(code, fraction) if code else self._rest).reg(f"{name}_early")
         for second in self._second:
             # An adder that synthesis will not merge with the next, which would put a gate in the loop.
             rest = rest.minus_rounded(second)
         return (rest - self._first).truncated(fraction).wire(name)
 
-    def _limited(self) -> Timed:
-        """Each limit has its own adder beside the error's, which leaves one gate after them in the loop."""
-        sample = self._context.formats.sample
+    def _state(self, name: str, scalar: NumberType, cycle: int) -> State:
+        return State(self._pipe, name, signed(scalar.width), scalar.format.fraction, cycle=cycle, span=1)
 
-        def is_under(code: int, name: str) -> Timed:
-            return self._error_less(code, name).flag(lambda bits: bits[-1])
-
-        if self._context.spec.kind.signed_error:
-            return self.error.flag(
-                lambda bits, small: Cat(bits[-1] | ~small, bits[-1]).as_signed(), is_under(1, "past_zero")
-            )
-        low, high = (Const(code, signed(sample.width)) for code in (sample.low, sample.high))
-        return self.error.fitted(sample.magnitude_bits).map(
-            lambda bits, under, fits: Mux(under, low, Mux(fits, bits, high)),
-            is_under(sample.low, "past_low"),
-            is_under(sample.high + 1, "past_high"),
-        )
-
-    def send(self, scalar: Timed) -> Timed:
-        """Return the scalar from its register."""
-        pipe = self._context.pipe
-        with pipe.block("lookahead"):
-            pipe.store(self._latest, scalar.value, pipe.strobe(self._cycle))
-        return Timed(pipe, self._latest, scalar.fraction, self._cycle + 1, pipe.period, self._latest.name)
-
-    def _scalars(self, latest: Timed, leads: list[int]) -> list[Timed]:
+    def _scalars(self, scalar: NumberType, leads: list[int]) -> list[Timed]:
         """Return ``s(n-k)`` for each term: what the term before it used for the sample before."""
-        pipe, scalars = latest.pipe, [latest]
+        pipe, scalars = self._pipe, [self._latest.old]
         for lead in leads[1:]:
             before, cycle = scalars[-1], self._cycle - lead
-            held = pipe.signal(latest.value.shape(), "earlier_scalar", resets=True)
-            pipe.store(held, before.value, pipe.strobe(before.cycle))
+            held = self._state("earlier_scalar", scalar, before.cycle)
+            held.write(before, when=pipe.always)
             # One clock ahead of that term, the sample before may be using its value in this very clock.
             racing = cycle < before.cycle and pipe.period == 1
-            value = Mux(pipe.strobe(before.cycle), before.value, held) if racing else held
-            scalars.append(replace(latest, value=value, cycle=cycle).wire("past_scalar"))
-        return scalars
+            value = Mux(pipe.strobe(before.cycle), before.value, held.old.value) if racing else held.old.value
+            scalars.append(replace(held.old, value=value, cycle=cycle).wire("past_scalar"))
+        return list(scalars)
 
     def _early_sums(self, terms: list[Timed]) -> list[Timed]:
         pending: list[Timed] = []
@@ -122,19 +134,20 @@ def _leads(count: int) -> list[int]:
     return [min(k, deepest) for k in range(count)]
 
 
-def _correlations(context: Context, regressor: Timed) -> list[Timed]:
-    spec, formats = context.spec, context.formats
-    x, g = context.pipe.align(context.x, regressor)
-    leaving = delayed(x.flag(Cat, g) if spec.kind.ternary else x, spec.taps, "leaving")
-    x_out = leaving.holding(leaving.value[: len(x)].as_signed(), x.fraction)
-    g_out = leaving.holding(leaving.value[-len(g) :].as_signed(), g.fraction)
-    pairs = zip(
-        recent(g.at(leaving.cycle), spec.lookahead, "g"), recent(g_out, spec.lookahead, "g_out"), strict=True
-    )
+def _correlations(context: Context, regressor: Number) -> list[Timed]:
+    """Keep the product of the input vector with each recent direction, as an exact sliding sum."""
+    spec, correlation, g_type = context.spec, LookAheadFormats(context.spec).correlation, regressor.type
+    x, g = context.pipe.align(context.x[0].real, regressor.real)
+    leaving = delayed(x.flag(Cat, g) if g_type.is_ternary else x, spec.taps, "leaving")
+    x_out = leaving.with_bits(leaving.value[: len(x)].as_signed(), x.fraction)
+    g_out = leaving.with_bits(leaving.value[-len(g) :].as_signed(), g.fraction)
+    newest, oldest = recent(g.at(leaving.cycle), spec.lookahead, "g"), recent(g_out, spec.lookahead, "g_out")
     correlations = []
-    for k, (entering, left) in list(enumerate(pairs))[1:]:
-        change = (multiply(entering, x, "entered") - multiply(left, x_out, "left")).reg(f"r{k}_change")
-        exact = running_total(change, change.fraction + binade(spec.taps) + 2, f"r{k}_exact")
-        rounded = exact.rounded(formats.correlation.fraction).reg(f"r{k}_rounded")
-        correlations.append(saturate(rounded, formats.correlation, f"r{k}"))
+    for k in range(1, spec.lookahead + 1):
+        entered = real_product(g_type.of([newest[k]]), Number.of(x), "entered")
+        left = real_product(g_type.of([oldest[k]]), Number.of(x_out), "left")
+        change = (entered - left).reg(f"r{k}_change")
+        exact = running_total(change, signed(change.fraction + ceil_log2(spec.taps) + 2), f"r{k}_exact")
+        rounded = exact.rounded(correlation.fraction).reg(f"r{k}_rounded")
+        correlations.append(saturate(rounded, correlation, f"r{k}"))
     return correlations

@@ -1,20 +1,24 @@
 # amaranth: UnusedElaboratable=no
-"""A static schedule: every register of a sample's work is timed from the clock that accepted it.
+"""A static schedule: every register of a pass is timed from the clock that accepted its beat.
 
-Nothing in a datapath stalls. Samples start at least ``period`` clocks apart, and each loop in the
+Nothing in a datapath stalls. Passes start at least ``period`` clocks apart, and each loop in the
 datapath reports the period that it needs. A core is therefore drafted once to learn its period, and
 then built for it.
 """
 
+import inspect
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 from amaranth import Const, Module, Mux, Shape, Signal, signed
 
-from rtl.schedule.timed import Timed
+from golden.factors import ceil_div
+from rtl.schedule.timed import Scalar, Setting, Stream, Timed
+
+AnyTimed = TypeVar("AnyTimed", bound=Timed)
 
 DRAFT_PERIOD = 1 << 40
 
@@ -22,30 +26,60 @@ _LONGEST_STROBE_CHAIN = 12
 """Past this many flip-flops a counter is smaller."""
 
 
-class Pipeline:
-    """``roomy`` spends clocks on the long wires of a core whose DSP blocks lie all over the chip."""
+@dataclass(frozen=True)
+class Channel:
+    """Which of ``count`` filters a pass belongs to.
 
-    def __init__(self, period: int, dsp: str, roomy: bool = False) -> None:
-        self.period, self.dsp, self.roomy = period, dsp, roomy
+    ``is_new`` is high if the filter starts from reset with this pass. ``exists`` is low for a number past
+    the last: such a pass runs as a new channel 0, and stores nothing.
+    """
+
+    count: int
+    number: Timed
+    is_new: Timed
+    exists: Timed
+
+
+class Pipeline:
+    """The modules, strobes and loops of one datapath.
+
+    ``is_spread_out`` spends clocks on the long wires of a core whose DSP blocks lie all over the chip.
+    ``is_sample`` is low for a pass that only serves the register port. ``channel`` is None unless several
+    filters share the datapath.
+    """
+
+    def __init__(self, period: int, dsp: str, is_spread_out: bool = False) -> None:
+        self.period, self.dsp, self.is_spread_out = period, dsp, is_spread_out
         self.top = self.m = Module()
         self.start = Signal(name="start")
-        # Low for a pass that only serves the register port.
-        self.is_sample = Timed(self, Const(1))
+        self.always = Setting(self, Const(1))
+        self.is_sample: Timed = self.always
+        self.channel: Channel | None = None
         self.least_period = self.longest_loop = 1
         self.multipliers = self.product_bits = 0
         self.memories: list[tuple[int, int]] = []
         self.alarms: list[Timed] = []
+        self.block_notes: dict[str, str] = {}
         self.is_combinational = False
         self._blocks: dict[str, Module] = {}
         self._names: Counter[str] = Counter()
         self._strobes: dict[int, Any] = {0: self.start}
         self._delayed: dict[tuple[int, int, bool], tuple[Any, Signal]] = {}
 
+    @property
+    def channels(self) -> int:
+        return self.channel.count if self.channel else 1
+
     @contextmanager
-    def block(self, name: str) -> Iterator[None]:
-        """Put what follows in the submodule ``name``. Its ports follow from the signals that cross."""
+    def block(self, name: str, source: object = None) -> Iterator[None]:
+        """Put what follows in the submodule ``name``. Its ports follow from the signals that cross.
+
+        The first paragraph of ``source``'s docstring heads the module in the exported HDL.
+        """
         if name not in self._blocks:
             self.top.submodules[name] = self._blocks[name] = Module()
+        if source is not None:
+            self.block_notes.setdefault(name, summary(source))
         outer, self.m = self.m, self._blocks[name]
         yield
         self.m = outer
@@ -59,7 +93,7 @@ class Pipeline:
 
     def require_period(self, clocks: int, passes: int = 1) -> None:
         """Note a loop of ``clocks`` that must close within ``passes`` periods."""
-        self.least_period = max(self.least_period, -(-clocks // passes))
+        self.least_period = max(self.least_period, ceil_div(clocks, passes))
         self.longest_loop = max(self.longest_loop, clocks)
 
     def unique(self, name: str) -> str:
@@ -67,27 +101,39 @@ class Pipeline:
         return name if self._names[name] == 1 else f"{name}_{self._names[name]}"
 
     def signal(
-        self, shape: Any, name: str, *, resets: bool = False, init: int = 0, keep: bool = False
+        self,
+        shape: Any,
+        name: str,
+        *,
+        fraction: int = 0,
+        resets: bool = False,
+        init: int = 0,
+        keep: bool = False,
     ) -> Signal:
-        attrs = {"keep": 1} if keep else None
+        """Return a new signal. The exported HDL shows its ``fraction``.
+
+        ``keep`` stops synthesis from merging a register with its copies.
+        """
+        attrs = {name: value for name, value in (("keep", int(keep)), ("fraction", fraction)) if value}
         return Signal(shape, name=self.unique(name), init=init, reset_less=not resets, attrs=attrs)
 
-    def constant(self, code: int, fraction: int = 0) -> Timed:
+    def constant(self, code: int, fraction: int = 0) -> Setting:
         """Return ``code * 2**-fraction``, less its trailing zeros."""
         zeros = (code & -code).bit_length() - 1 if code else 0
-        return Timed(self, Const(code >> zeros, signed((code >> zeros).bit_length() + 1)), fraction - zeros)
+        odd = code >> zeros
+        return Setting(self, Const(odd, signed(odd.bit_length() + 1)), fraction - zeros)
 
-    def wire(self, timed: Timed, name: str) -> Timed:
+    def wire(self, timed: AnyTimed, name: str) -> AnyTimed:
         if isinstance(timed.value, Const | Signal):
             return timed
-        signal = self.signal(timed.value.shape(), name)
+        signal = self._like(timed, name)
         self.m.d.comb += signal.eq(timed.value)
         return replace(timed, value=signal, name=name)
 
-    def register(self, timed: Timed, name: str, *, keep: bool = False) -> Timed:
-        if self.is_combinational or timed.cycle is None:
+    def register(self, timed: AnyTimed, name: str, *, keep: bool = False) -> AnyTimed:
+        if self.is_combinational:
             return self.wire(timed, name)
-        signal = self.signal(timed.value.shape(), name, resets=timed.resets, keep=keep)
+        signal = self._like(timed, name, keep)
         self.m.d.sync += signal.eq(timed.value)
         return replace(timed, value=signal, cycle=timed.cycle + 1, name=name)
 
@@ -97,55 +143,41 @@ class Pipeline:
 
     def align(self, *operands: Timed) -> list[Timed]:
         """Delay all operands to the latest one, and give them the same timing."""
-        timed = [operand for operand in operands if operand.cycle is not None]
-        if not timed:
+        clocked = [operand for operand in operands if not isinstance(operand, Setting)]
+        if not clocked:
             return list(operands)
-        if len({operand.hold is None for operand in timed}) > 1:
+        if len({type(operand) for operand in clocked}) > 1:
             raise TypeError("a scalar must be spread before it meets a stream")
-        cycle = max(operand.cycle for operand in timed)
-        moved = [self.at(operand, cycle) for operand in operands]
-        hold = min((operand.hold for operand in moved if operand.hold), default=None)
-        resets = any(operand.resets for operand in timed)
-        return [replace(operand, cycle=cycle, hold=hold, resets=resets) for operand in moved]
+        cycle = max(operand.cycle for operand in clocked)
+        moved = [operand.at(cycle) for operand in operands]
+        timing = replace(clocked[0], cycle=cycle, resets=any(operand.resets for operand in clocked))
+        if isinstance(timing, Scalar):
+            timing = replace(timing, hold=min(each.hold for each in moved if isinstance(each, Scalar)))
+        return [replace(timing, value=each.value, fraction=each.fraction, name=each.name) for each in moved]
 
-    def at(self, timed: Timed, cycle: int, span: int = 1) -> Timed:
-        """Return ``timed`` valid from ``cycle`` for ``span`` clocks, with as few registers as that takes."""
-        if timed.cycle is None or timed.is_constant:
-            return timed if timed.cycle is None else replace(timed, cycle=cycle)
-        if timed.hold is None:
-            while timed.cycle < cycle:
-                timed = self._delay(timed, timed.cycle, strobed=False)
-        else:
-            while timed.hold and timed.cycle + timed.hold < cycle + span and timed.cycle < cycle:
-                timed = self._delay(timed, min(timed.cycle + timed.hold, cycle) - 1, strobed=self.period > 1)
-        hold = timed.hold and timed.cycle + timed.hold - cycle
-        if timed.cycle > cycle or (hold is not None and hold < span):
-            raise ValueError(f"{timed.name} of cycle {timed.cycle} is needed from cycle {cycle} for {span}")
-        return replace(timed, cycle=cycle, hold=hold)
-
-    def _delay(self, timed: Timed, cycle: int, strobed: bool) -> Timed:
+    def delay(self, timed: Timed, cycle: int, strobed: bool = False) -> Signal:
+        """Return the register that takes ``timed`` in ``cycle``: in every clock, unless it is ``strobed``."""
         key = id(timed.value), cycle, strobed
         if key not in self._delayed:
-            signal = self.signal(timed.value.shape(), f"{timed.name}_at{cycle + 1}", resets=timed.resets)
+            signal = self._like(timed, f"{timed.name}_at{cycle + 1}")
             if strobed:
                 self.store(signal, timed.value, self.strobe(cycle))
             else:
                 self.m.d.sync += signal.eq(timed.value)
             # The entry keeps the value alive, so that its id is not used again.
             self._delayed[key] = timed.value, signal
-        return replace(timed, value=self._delayed[key][1], cycle=cycle + 1, hold=timed.hold and self.period)
+        return self._delayed[key][1]
 
     @property
     def last_cycle(self) -> int:
         return max(self._strobes)
 
     def strobe(self, cycle: int) -> Any:
-        """Return a pulse in that clock of every pass."""
+        """Return a pulse in that clock of every pass. It is made in the block that first asks for it."""
         while cycle not in self._strobes:
             source = max(known for known in self._strobes if known < cycle)
             gap = min(cycle - source, self.period)
-            with self.block("schedule"):
-                self._follow(source, gap if gap > _LONGEST_STROBE_CHAIN else 1)
+            self._follow(source, gap if gap > _LONGEST_STROBE_CHAIN else 1)
         return self._strobes[cycle]
 
     def offer_strobe(self, cycle: int, pulse: Signal) -> None:
@@ -154,18 +186,26 @@ class Pipeline:
 
     def pulse(self, cycle: int, condition: Timed | None = None) -> Timed:
         """Return the strobe of ``cycle`` as a stream, in the passes for which ``condition`` holds."""
-        strobe = Timed(self, self.strobe(cycle), cycle=cycle, name="strobe", resets=True)
+        strobe = Stream(self, self.strobe(cycle), cycle=cycle, name="strobe", resets=True)
         return strobe if condition is None or condition.is_constant else strobe & condition.spread(cycle, 1)
 
     def commit(self, cycle: int) -> Any:
         """Return a pulse in that clock of every pass that carries a sample."""
         return self.pulse(cycle, self.is_sample).value
 
+    def storing(self, condition: Timed) -> Timed:
+        """Return whether a pass for which ``condition`` holds may write to its channel's memories."""
+        if self.channel is None or self.channel.exists.is_constant:
+            return condition
+        return self.channel.exists if condition.is_constant else self.channel.exists & condition
+
     def alarm(self, overflow: Timed) -> None:
         """Raise ``saturated`` if this scalar is high for a sample."""
-        self.alarms.append(
-            self.pulse(overflow.cycle + 1, (overflow & self.is_sample).reg("clamped")).element(0)
-        )
+        clamped = (overflow & self.is_sample).reg("clamped")
+        self.alarms.append(self.pulse(clamped.cycle, clamped).element(0))
+
+    def _like(self, timed: Timed, name: str, keep: bool = False) -> Signal:
+        return self.signal(timed.value.shape(), name, fraction=timed.fraction, resets=timed.resets, keep=keep)
 
     def _follow(self, source: int, gap: int) -> None:
         previous = self._strobes[source]
@@ -180,3 +220,9 @@ class Pipeline:
             running.eq(previous | (running & ~pulse)),
             pulse.eq(running & (left == 1)),
         ]
+
+
+def summary(source: object) -> str:
+    """Return the first paragraph of a docstring, as one line of plain text."""
+    paragraph = (inspect.getdoc(source) or "").partition("\n\n")[0]
+    return " ".join(paragraph.replace("``", "").split())

@@ -1,8 +1,12 @@
-"""Fixed-point values that know in which clock of a sample's schedule they are valid."""
+"""Fixed-point values that know in which clock of a pass they are valid.
 
+A *pass* is the work that one accepted beat starts. Its clocks are counted from the handshake, cycle 0.
+"""
+
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from amaranth import Cat, Const, Mux, Value, signed
 
@@ -13,23 +17,32 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class Timed:
-    """``value * 2**-fraction``, valid ``cycle`` clocks after its sample was accepted.
+class Timed(ABC):
+    """``value * 2**-fraction``, valid from ``cycle``. It is a ``Scalar``, a ``Stream`` or a ``Setting``.
 
-    There are three kinds. A *scalar* has one value a sample, valid for ``hold`` clocks. A *stream* has
-    no ``hold``: element ``j`` of a sweep is valid at ``cycle + j``. A *setting* has no ``cycle``.
-
-    Operators are combinational and exact. They line up binary points, and delay the earlier operand, so
-    no delay is counted by hand. Bits are lost only by the methods that say so.
+    Operators are combinational and exact. They line up binary points and delay the earlier operand.
+    Bits are lost only by the methods that say so. ``resets`` marks a control value, whose registers
+    must be cleared by reset.
     """
 
     pipe: "Pipeline"
     value: Any
     fraction: int = 0
-    cycle: int = None  # type: ignore[assignment]
-    hold: int | None = None
+    cycle: int = 0
     name: str = "value"
     resets: bool = False
+
+    @abstractmethod
+    def at(self, cycle: int) -> Self:
+        """Return this valid from a later ``cycle``, through as few registers as that takes."""
+
+    @abstractmethod
+    def spread(self, cycle: int, count: int) -> "Timed":
+        """Turn a scalar into a stream that repeats it ``count`` times."""
+
+    @abstractmethod
+    def element(self, index: int) -> "Timed":
+        """Turn one element of a stream into a scalar."""
 
     def __len__(self) -> int:
         return len(self.value)
@@ -38,7 +51,11 @@ class Timed:
     def is_constant(self) -> bool:
         return isinstance(self.value, Const)
 
-    def holding(self, value: Any, fraction: int | None = None) -> "Timed":
+    @property
+    def format(self) -> Format:
+        return Format(len(self), self.fraction)
+
+    def with_bits(self, value: Any, fraction: int | None = None) -> Self:
         """Return another value with this timing."""
         return replace(
             self, value=Value.cast(value), fraction=self.fraction if fraction is None else fraction
@@ -47,31 +64,24 @@ class Timed:
     def map(self, function: Callable[..., Any], *others: "Timed", fraction: int | None = None) -> "Timed":
         """Apply ``function`` to the raw bits of this value and ``others``, once all are valid."""
         aligned = self.pipe.align(self, *others)
-        return aligned[0].holding(function(*(operand.value for operand in aligned)), fraction)
+        return aligned[0].with_bits(function(*(operand.value for operand in aligned)), fraction)
 
     def flag(self, function: Callable[..., Any], *others: "Timed") -> "Timed":
         """As ``map``, for a result that has no binary point."""
         return self.map(function, *others, fraction=0)
 
-    def reg(self, name: str) -> "Timed":
+    def reg(self, name: str) -> Self:
+        """Return this a clock later, from a register."""
         return self.pipe.register(self, name)
 
-    def reg_if_roomy(self, name: str) -> "Timed":
-        return self.reg(name) if self.pipe.roomy else self
+    def reg_if_spread_out(self, name: str) -> Self:
+        return self.reg(name) if self.pipe.is_spread_out else self
 
-    def wire(self, name: str) -> "Timed":
+    def wire(self, name: str) -> Self:
+        """Give an expression a name, so that it is built once."""
         return self.pipe.wire(self, name)
 
-    def at(self, cycle: int) -> "Timed":
-        return self.pipe.at(self, cycle)
-
-    def spread(self, cycle: int, count: int) -> "Timed":
-        """Turn a scalar into a stream that repeats it ``count`` times."""
-        return replace(self.pipe.at(self, cycle, count), hold=None)
-
-    def element(self, index: int) -> "Timed":
-        """Turn one element of a stream into a scalar."""
-        return self if self.cycle is None else replace(self, cycle=self.cycle + index, hold=1)
+    holding = with_bits
 
     def truncated(self, fraction: int) -> "Timed":
         """Return this with exactly ``fraction`` bits: rounded down, or padded."""
@@ -79,38 +89,44 @@ class Timed:
         if shift == 0:
             return self
         if shift < 0:
-            return self.holding(self.value.shift_left(-shift), fraction)
-        return self.holding(self.value[min(shift, len(self) - 1) :].as_signed(), fraction)
+            return self.with_bits(self.value.shift_left(-shift), fraction)
+        return self.with_bits(self.value[min(shift, len(self) - 1) :].as_signed(), fraction)
 
     def rounded(self, fraction: int) -> "Timed":
         """Round to nearest, ties upward. A value with no more than ``fraction`` bits stays as it is."""
         if self.fraction <= fraction:
             return self
         whole, half = self._split(fraction)
-        return self.holding(whole + half, fraction)
+        return self.with_bits(whole + half, fraction)
 
     def plus_rounded(self, other: "Timed") -> "Timed":
         """Add ``other`` rounded to this fraction. The rounding is the adder's carry, so it is free."""
         a, b = self.pipe.align(self, other)
         whole, half = b._split(a.fraction)
         # One carry chain on every tool, which ``a + whole + half`` is not.
-        return a.holding((Cat(1, a.value).as_signed() + Cat(half, whole).as_signed())[1:].as_signed())
+        return a.with_bits((Cat(1, a.value).as_signed() + Cat(half, whole).as_signed())[1:].as_signed())
 
     def minus_rounded(self, other: "Timed") -> "Timed":
         a, b = self.pipe.align(self, other)
         whole, half = b._split(a.fraction)
         # The rounding is the borrow. Adding a complement would cost a gate for each bit.
-        return a.holding((Cat(0, a.value).as_signed() - Cat(half, whole).as_signed())[1:].as_signed())
+        return a.with_bits((Cat(0, a.value).as_signed() - Cat(half, whole).as_signed())[1:].as_signed())
 
     def fitted(self, magnitude_bits: int) -> "Timed":
         """Drop top bits that the caller knows to be copies of the sign."""
         width = max(magnitude_bits + self.fraction + 1, 1)
-        return self if width >= len(self) else self.holding(self.value[:width].as_signed())
+        return self if width >= len(self) else self.with_bits(self.value[:width].as_signed())
+
+    def resized(self, target: Format) -> "Timed":
+        """Return this in exactly ``target``, which the caller knows to hold it."""
+        exact = self.truncated(target.fraction).fitted(target.magnitude_bits).value
+        extension = exact[-1].replicate(target.width - len(exact))
+        return self.with_bits(Cat(exact, extension).as_signed() if len(extension) else exact, target.fraction)
 
     def exceeds(self, magnitude_bits: int) -> "Timed":
         """Return whether this is outside ``-2**magnitude_bits`` to just under ``2**magnitude_bits``."""
         top = self.value[max(magnitude_bits + self.fraction, 0) :]
-        return self.holding(top.any() & ~top.all() if len(top) > 1 else Const(0), 0)
+        return self.with_bits(top.any() & ~top.all() if len(top) > 1 else Const(0), 0)
 
     def clamped(self, target: Format, name: str, staged: bool = False) -> tuple["Timed", "Timed"]:
         """Saturate a value that needs no rounding. Return it in ``target``, and whether it was too large.
@@ -124,7 +140,9 @@ class Timed:
         )
         shape = signed(target.width)
         limit = Mux(exact.value[-1], Const(target.low, shape), Const(target.high, shape))
-        return exact.holding(Mux(overflow.value, limit, exact.fitted(target.magnitude_bits).value)), overflow
+        return exact.with_bits(
+            Mux(overflow.value, limit, exact.fitted(target.magnitude_bits).value)
+        ), overflow
 
     def masked(self, keep: "Timed") -> "Timed":
         """Return this where ``keep`` is high, else zero."""
@@ -147,17 +165,81 @@ class Timed:
         return self.flag(lambda a, b: a | b, other)
 
     def __invert__(self) -> "Timed":
-        return self.holding(~self.value)
+        return self.with_bits(~self.value)
 
     def _combined(self, coarse: "Timed", operator: Callable[[Any, Any], Any]) -> "Timed":
         """Keep the bits below the coarser operand out of the adder."""
         shift = self.fraction - coarse.fraction
         if shift == 0 or shift >= len(self):
-            return self.holding(operator(self.value, coarse.truncated(self.fraction).value))
+            return self.with_bits(operator(self.value, coarse.truncated(self.fraction).value))
         upper = operator(self.truncated(coarse.fraction).value, coarse.value)
-        return self.holding(Cat(self.value[:shift], upper).as_signed())
+        return self.with_bits(Cat(self.value[:shift], upper).as_signed())
 
     def _split(self, fraction: int) -> tuple[Any, Any]:
         """Return this rounded down to ``fraction`` bits, and the next bit below."""
         half = self.truncated(fraction + 1).value[0] if self.fraction > fraction else Const(0)
         return self.truncated(fraction).value, half
+
+
+@dataclass(frozen=True, eq=False)
+class Stream(Timed):
+    """The elements of a vector, one a clock: element ``j`` is valid at ``cycle + j``."""
+
+    def at(self, cycle: int) -> Self:
+        moved = self
+        while moved.cycle < cycle and not self.is_constant:
+            moved = replace(moved, value=self.pipe.delay(moved, moved.cycle), cycle=moved.cycle + 1)
+        if moved.cycle > cycle and not self.is_constant:
+            raise ValueError(f"{self.name} of cycle {self.cycle} is needed at cycle {cycle}")
+        return replace(moved, cycle=cycle)
+
+    def spread(self, cycle: int, count: int) -> Timed:
+        raise TypeError(f"{self.name} is a stream already")
+
+    def element(self, index: int) -> "Scalar":
+        return Scalar(self.pipe, self.value, self.fraction, self.cycle + index, self.name, self.resets)
+
+
+@dataclass(frozen=True, eq=False)
+class Scalar(Timed):
+    """One value a pass, valid for ``hold`` clocks."""
+
+    hold: int = 1
+
+    def at(self, cycle: int, span: int = 1) -> Self:
+        """As for any value, and valid for at least ``span`` clocks."""
+        if self.is_constant:
+            return replace(self, cycle=cycle)
+        pipe, moved = self.pipe, self
+        while moved.cycle + moved.hold < cycle + span and moved.cycle < cycle:
+            last_chance = min(moved.cycle + moved.hold, cycle) - 1
+            held = pipe.delay(moved, last_chance, strobed=pipe.period > 1)
+            moved = replace(moved, value=held, cycle=last_chance + 1, hold=pipe.period)
+        hold = moved.cycle + moved.hold - cycle
+        if moved.cycle > cycle or hold < span:
+            raise ValueError(f"{self.name} of cycle {self.cycle} is needed from cycle {cycle} for {span}")
+        return replace(moved, cycle=cycle, hold=hold)
+
+    def spread(self, cycle: int, count: int) -> Stream:
+        return Stream(self.pipe, self.at(cycle, count).value, self.fraction, cycle, self.name, self.resets)
+
+    def element(self, index: int) -> Self:
+        """Return this as valid for one clock, ``index`` clocks on."""
+        return replace(self.at(self.cycle + index), hold=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Setting(Timed):
+    """A constant, or a register that changes only while no pass is running. It is always valid."""
+
+    def at(self, cycle: int) -> Self:
+        return self
+
+    def spread(self, cycle: int, count: int) -> Self:
+        return self
+
+    def element(self, index: int) -> Self:
+        return self
+
+    def reg(self, name: str) -> Self:
+        return self.wire(name)

@@ -12,23 +12,32 @@ import random
 import cocotb
 import numpy as np
 from cocotb.clock import Clock
+from cocotb.simtime import get_sim_time
 from cocotb.triggers import ClockCycles, RisingEdge
-from cocotbext.axi import AxiLiteBus, AxiLiteMaster, AxiResp, AxiStreamBus, AxiStreamSink, AxiStreamSource
+from cocotbext.axi import (
+    AxiLiteBus,
+    AxiLiteMaster,
+    AxiResp,
+    AxiStreamBus,
+    AxiStreamFrame,
+    AxiStreamSink,
+    AxiStreamSource,
+)
 
 import golden
 from golden.formats import Formats
 from rtl.registers import register_map, weight_words
-from rtl.shell.ports import pack_input, pack_output
-from tests.rtl.cases import rough_signals
+from rtl.shell.layout import BeatLayout, as_integers
+from tests.rtl.cases import signals_for
 
-ROUNDS, SAMPLES_A_ROUND = 4, 32
-SAMPLES = ROUNDS * SAMPLES_A_ROUND
+BEATS, BEATS_A_ROUND = 128, 32
 
 
 class Client:
-    def __init__(self, dut, spec):
+    def __init__(self, dut, spec, channels):
         self.dut, self.spec, self.formats = dut, spec, Formats(spec)
-        self.registers = {register.name: register for register in register_map(spec)}
+        self.registers = {register.name: register for register in register_map(spec, channels)}
+        self.channels, self.weights = channels, spec.weight_count * spec.parts
         self.rng = random.Random(1)
         self.accepted = self.accepted_at_response = 0
         self.log = []
@@ -93,6 +102,12 @@ class Client:
         await self.write("CONTROL", value)
         self.note("control", value)
 
+    async def select(self, channel):
+        if self.channels > 1:
+            await self.write("CHANNEL", channel)
+            self.note("select", channel)
+            assert await self.read("CHANNEL") == channel
+
     async def after(self, samples):
         while self.accepted < samples:
             await RisingEdge(self.dut.clk)
@@ -101,8 +116,10 @@ class Client:
         words = weight_words(self.spec)
         await self.write("TAPS", 1, expect=AxiResp.SLVERR)
         await self.read("CONTROL", 15, expect=AxiResp.SLVERR)
-        await self.read("WEIGHTS", words * self.spec.taps, expect=AxiResp.SLVERR)
+        await self.read("WEIGHTS", words * self.weights, expect=AxiResp.SLVERR)
         await self.write("WEIGHTS", 2**31 - 1, words - 1, expect=AxiResp.SLVERR)
+        if self.channels > 1:
+            await self.write("CHANNEL", self.channels, expect=AxiResp.SLVERR)
         for name in self.settings:
             await self.write(name, 2**30, expect=AxiResp.SLVERR)
             assert await self.read(name) == self.registers[name].reset
@@ -112,59 +129,109 @@ class Client:
         return [name for name in ("STEP", "GAIN", "THRESHOLD", "FORGETTING") if name in self.registers]
 
 
-def replay(spec, log, x, d):
-    """Return the model, and its output words, after the logged accesses."""
-    model, words, start, frozen = golden.Filter(spec), [], 0, False
+def in_core_order(spec, weights):
+    """Return a model's weights, or their codes, as the register port lists them."""
+    if np.iscomplexobj(weights):
+        weights = np.stack([weights.real, weights.imag], axis=-1)
+    return weights.reshape(spec.references, spec.taps, spec.parts).transpose(1, 0, 2).flatten()
+
+
+def with_weight(model, index, value):
+    spec, listed = model.spec, in_core_order(model.spec, model.weights)
+    listed[index] = value
+    parts = listed.reshape(spec.taps, spec.references, spec.parts).transpose(1, 0, 2)
+    return (parts @ [1, 1j][: spec.parts]).reshape(model.weights.shape)
+
+
+def replay(spec, log, beats, channels):
+    """Return a model for each channel, and the output words, after the logged accesses."""
+    models, layout = [golden.Filter(spec) for _ in range(channels)], BeatLayout(spec)
+    words, start, frozen, selected = [], 0, False, models[0]
     for stop, action, *details in log:
-        words += pack_output(spec, *model.process_codes(x[start:stop], d[start:stop], frozen)).tolist()
+        for channel, x, d in beats[start:stop]:
+            words += as_integers(layout.pack_output(*models[channel].process_codes(x, d, frozen)))
         start = stop
-        if action == "retune":
-            model.retune(**details[0])
+        if action == "select":
+            selected = models[details[0]]
+        elif action == "retune":
+            for model in models:
+                model.retune(**details[0])
         elif action == "control":
             frozen = bool(details[0] & 1)
-            if details[0] & 2:
+            for model in models if details[0] & 2 else ():
                 model.clear()
         elif action == "read":
-            tap, word, value = details
-            model.settle()
-            assert (int(model.weight_codes[tap]) >> 32 * word) % 2**32 == value, f"w[{tap}] at sample {stop}"
+            index, word, value = details
+            selected.settle()
+            code = int(in_core_order(spec, selected.weight_codes)[index])
+            assert (code >> 32 * word) % 2**32 == value, f"w[{index}] at beat {stop}"
         else:
-            weights = model.weights
-            weights[details[0]] = Formats(spec).weight.decode(details[1])
-            model.load_weights(weights)
-    return model, words
+            selected.load_weights(with_weight(selected, details[0], Formats(spec).weight.decode(details[1])))
+    return models, words
 
 
-@cocotb.test(timeout_time=2, timeout_unit="ms")
-async def streams_and_registers(dut):
-    spec = golden.Spec(**json.loads(os.environ["SPEC"]))
+def codes(spec, signal):
+    parts = np.stack([signal.real, signal.imag], axis=-1) if spec.complex else signal
+    return np.split(Formats(spec).sample.encode(parts), BEATS)
+
+
+async def start(dut):
+    spec, channels = golden.Spec(**json.loads(os.environ["SPEC"])), int(os.environ["CHANNELS"])
     Clock(dut.clk, 10, "ns").start()
     dut.freeze.value, dut.rst.value = 0, 1
-    client = Client(dut, spec)
+    if channels > 1:
+        dut.clear.value = 0
+    client = Client(dut, spec, channels)
     await ClockCycles(dut.clk, 2)
     dut.rst.value = 0
     cocotb.start_soon(client.watch())
-    x, d = map(client.formats.sample.encode, rough_signals(SAMPLES, 3, spec.data_width)[:2])
-    assert await client.read("TAPS") == spec.taps
+    return spec, channels, client
+
+
+@cocotb.test(timeout_time=4, timeout_unit="ms")
+async def streams_and_registers(dut):
+    spec, channels, client = await start(dut)
+    x, d, _ = signals_for(spec, BEATS * spec.block, 3)
+    order = [client.rng.randrange(channels) for _ in range(BEATS)]
+    beats, layout = list(zip(order, codes(spec, x), codes(spec, d), strict=True)), BeatLayout(spec)
+    assert await client.read("TAPS") == spec.weight_count
     await client.refusals()
-    for words, control in zip(np.split(pack_input(spec, x, d), ROUNDS), (1, 2, 0, 0), strict=True):
-        end = client.accepted + client.source.count()
-        for word in words.tolist():
-            client.source.send_nowait([word])
-        await client.after(end + 8)
-        await client.read_weight(client.rng.randrange(spec.taps))
+    await client.write_weight(0)  # Before any sample, when the RAMs hold nothing.
+    for first, control in zip(range(0, BEATS, BEATS_A_ROUND), (1, 2, 0, 0), strict=True):
+        for channel, *pair in beats[first : first + BEATS_A_ROUND]:
+            client.source.send_nowait(AxiStreamFrame(as_integers(layout.pack_input(*pair)), tid=channel))
+        await client.after(first + 8)
+        await client.select(client.rng.randrange(channels))
+        await client.read_weight(client.rng.randrange(client.weights))
         for name in client.settings:
             await client.retune(name)
-        await client.write_weight(client.rng.randrange(spec.taps))
-        await client.after(end + 20)
+        await client.write_weight(client.rng.randrange(client.weights))
+        await client.after(first + 20)
         await client.control(control)
-    outputs = [(await client.sink.recv()).tdata[0] for _ in range(SAMPLES)]
-    for tap in range(spec.taps):
-        await client.read_weight(tap)
+    outputs = [(await client.sink.recv()).tdata[0] for _ in range(BEATS)]
+    statuses = []
+    for channel in range(channels):
+        await client.select(channel)
+        for index in range(client.weights):
+            await client.read_weight(index)
+        statuses.append(await client.read("STATUS"))
 
-    model, expected = replay(spec, client.log, x, d)
-    np.testing.assert_array_equal(outputs, expected)
-    assert await client.read("SAMPLES") == model.samples < SAMPLES
-    assert await client.read("STATUS") == bool(model.saturations)
+    models, expected = replay(spec, client.log, beats, channels)
+    assert outputs == expected
+    assert await client.read("SAMPLES") == sum(model.samples for model in models) < BEATS * spec.block
+    assert statuses == [bool(model.saturations) for model in models]
     await client.control(2)
     assert [await client.read(name) for name in ("STATUS", "SAMPLES", "WEIGHTS")] == [0, 0, 0]
+
+
+@cocotb.test(timeout_time=4, timeout_unit="ms")
+async def weights_are_read_in_a_few_clocks(dut):
+    spec, _, client = await start(dut)
+    for channel in (client.bus.read_if.ar_channel, client.bus.read_if.r_channel):
+        channel.clear_pause_generator()
+        channel.pause = False
+    await client.write_weight(spec.taps - 2)
+    began = get_sim_time("ns")
+    values = [await client.read("WEIGHTS", tap) for tap in range(spec.taps - 64, spec.taps)]
+    assert (get_sim_time("ns") - began) / 10 / 64 <= 16
+    assert values == [0] * 62 + [client.log[0][-1] % 2**32, 0]

@@ -6,7 +6,8 @@ import golden
 import rtl
 
 
-def random_core(algorithm, seed):
+def random_core(algorithm, seed, channels=1, **shape):
+    """``shape`` holds further filter options. Those that do not go with them are left out."""
     rng = np.random.default_rng([seed, golden.HARDWARE.index(algorithm)])
     kind = golden.CATALOGUE[algorithm]
 
@@ -16,21 +17,24 @@ def random_core(algorithm, seed):
     def between(low, high):
         return int(rng.integers(low, high + 1))
 
-    taps = between(1, 6 if kind.family == "rls" else 13)
+    references = shape.get("references", 1)
+    taps = between(
+        shape.get("decimation", 1), (6 if kind.family == "rls" else 13) // references + references - 1
+    )
     options = {"algorithm": algorithm, "taps": taps, "data_width": int(rng.choice([8, 11, 16, 16, 19, 24]))}
     if sometimes():
         options["weight_width"] = between(8, 56)
         options["coefficient_width"] = between(8, min(48, options["weight_width"]))
-    if kind.takes("lookahead") and sometimes():
+    if kind.takes("lookahead") and not shape and channels == 1 and sometimes():
         options["lookahead"] = between(1, 15)
     else:
-        if kind.takes("delay") and sometimes(0.5):
+        if kind.takes("delay") and "variable_step" not in shape and sometimes(0.5):
             options["delay"] = between(1, 26)
         if sometimes():
             options["leakage"] = 2 ** rng.uniform(-14, -2)
     if sometimes():
         options["x_delay"] = between(1, 6)
-    if sometimes():
+    if sometimes() and "block" not in shape:
         options["dc_block"] = True
     if kind.takes("order"):
         options["order"] = between(1, 4)
@@ -43,9 +47,38 @@ def random_core(algorithm, seed):
     for factor in ("step", "gain"):
         if kind.takes(factor) and sometimes(0.7):
             options[factor] = 2 ** rng.uniform(-9, 5)
-    lanes = taps if sometimes() else between(1, taps)
+    lanes = taps * references if sometimes() else between(1, taps * references)
     dsp = str(rng.choice(["portable", "ecp5", "ice40"]))
-    return rtl.Core(golden.tune(**options), lanes, control=sometimes(0.25), dsp=dsp)
+    control = sometimes(0.25)
+    if sometimes():
+        options["d_delay"] = between(1, 6)
+    if sometimes() and "weight_width" not in options:
+        options["weight_range"] = 1 << between(0, 8)
+    if kind.takes("initial_tap") and references == 1 and "variable_step" not in shape and sometimes():
+        options["initial_tap"] = between(0, taps - 1)
+        options["weight_range"] = max(options.get("weight_range", 4), 2)
+    spec = golden.tune(**options | shape)
+    return rtl.Core(spec, lanes, control=control, dsp=dsp, channels=channels, tlast=sometimes())
+
+
+def signals_for(spec, count, seed):
+    """``rough_signals`` in the shape that ``spec`` takes, with other signals on each input and part."""
+
+    def one(index):
+        x, d, _ = rough_signals(count, seed + 100 * index, spec.data_width)
+        if not spec.complex:
+            return x, d
+        imaginary = rough_signals(count, seed + 100 * index + 50, spec.data_width)
+        return x + 1j * imaginary[0], d + 1j * imaginary[1]
+
+    x = np.stack([one(index)[0] for index in range(spec.inputs)], axis=1)
+    return x if spec.references > 1 else x.ravel(), one(0)[1], rough_signals(count, seed)[2]
+
+
+def compared_everything(result, core, samples):
+    """Whether a co-simulation, which raises at a mismatch, looked at every output and every weight."""
+    weights = core.channels * core.spec.weight_count
+    return result.compared_outputs == samples and result.compared_weights >= weights
 
 
 def rough_signals(count, seed, data_width=16):

@@ -1,14 +1,17 @@
 """Every core gives the bits of its model: in e, y, the saturation flag and the final weights."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 
 import golden
 import rtl
 from golden import HARDWARE, RequestError
+from golden.catalogue import Direction, Error
 from synth import cosim
 from tests.golden.signals import hostile_mix
-from tests.rtl.cases import random_core, rough_signals
+from tests.rtl.cases import compared_everything, random_core, rough_signals
 
 BIT = 2.0**-15
 
@@ -22,7 +25,7 @@ def test_random_cores_equal_their_models_under_stalls_freeze_and_reset(algorithm
     result = cosim.verify(
         core, x, d, freeze=freeze, stall=stall, seed=seed, resets=[12], simulator="amaranth"
     )
-    assert result.mismatches == 0
+    assert compared_everything(result, core, len(d))
     assert stall or (result.cycles_per_sample, result.latency_cycles) == (
         core.cycles_per_sample,
         core.latency_cycles,
@@ -44,7 +47,7 @@ def test_default_cores_equal_their_models_on_a_hostile_mix(algorithm):
     mix = [(x, d) for _, x, d in hostile_mix(32, passage=2500, recovery=600, rounds=1)]
     x, d = np.concatenate([*mix, corner_cases()], axis=1)
     result = cosim.verify(core, x, d, stall=0.02, resets=[1500], simulator="cxxrtl")
-    assert result.mismatches == 0 and result.saturated
+    assert compared_everything(result, core, len(d)) and result.saturated
 
 
 @pytest.mark.parametrize(
@@ -62,7 +65,9 @@ def test_default_cores_equal_their_models_on_a_hostile_mix(algorithm):
 def test_banked_memories_and_many_lanes(options, lanes, samples):
     x, d, freeze = rough_signals(samples, 0)
     core = rtl.Core(golden.tune(**options), lanes, dsp="ecp5")
-    assert cosim.verify(core, x, d, freeze=freeze, stall=0.1, resets=[40], simulator="cxxrtl").mismatches == 0
+    assert compared_everything(
+        cosim.verify(core, x, d, freeze=freeze, stall=0.1, resets=[40], simulator="cxxrtl"), core, len(d)
+    )
 
 
 @pytest.mark.parametrize("lanes", [1, 2])
@@ -91,7 +96,9 @@ def test_auto_is_the_least_lag_that_gives_one_sample_a_clock(algorithm, option):
     x, d, freeze = rough_signals(100, 1)
     core = rtl.Core(spec, 5, dsp="ecp5")
     assert cosim.verify(core, x, d, freeze=freeze, simulator="amaranth").cycles_per_sample == 1
-    assert cosim.verify(core, x, d, stall=0.3, resets=[30], simulator="amaranth").mismatches == 0
+    assert compared_everything(
+        cosim.verify(core, x, d, stall=0.3, resets=[30], simulator="amaranth"), core, len(d)
+    )
 
 
 @pytest.mark.parametrize("algorithm", PIPELINED)
@@ -110,9 +117,29 @@ def test_lookahead_limits_the_error_as_the_model_does(algorithm):
         ({"lanes": 0}, "--lanes must be a whole number from 1 to 8"),
         ({"lanes": 9}, "--lanes must be a whole number from 1 to 8"),
         ({"lanes": 2.0}, "--lanes must be a whole number"),
+        ({"channels": 1025}, "--channels must be a whole number from 1 to 1024"),
         ({"dsp": "xc7"}, "unknown DSP family"),
     ],
 )
 def test_a_wrong_core_is_refused(arguments, message):
     with pytest.raises(RequestError, match=message):
         rtl.Core(golden.tune(taps=8), **arguments)
+
+
+def with_trial_row(monkeypatch, **changes):
+    """Add a row to the catalogue that is NLMS but for ``changes``, and return a core of it."""
+    row = dataclasses.replace(golden.CATALOGUE["nlms"], name="trial", **changes)
+    monkeypatch.setitem(golden.CATALOGUE, "trial", row)
+    return rtl.Core(golden.tune(algorithm="trial", taps=7), lanes=2)
+
+
+def test_normalised_sign_data_needs_only_a_row_in_the_catalogue(monkeypatch):
+    core = with_trial_row(monkeypatch, direction=Direction.SIGN)
+    x, d, freeze = rough_signals(120, 0)
+    result = cosim.verify(core, x, d, freeze=freeze, stall=0.2, simulator="amaranth")
+    assert compared_everything(result, core, len(d)) and result.weight_codes.any()
+
+
+def test_normalised_sign_error_is_refused_with_its_reason(monkeypatch):
+    with pytest.raises(RequestError, match="signed error has no bits for a normaliser"):
+        with_trial_row(monkeypatch, error=Error.SIGN)

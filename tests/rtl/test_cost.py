@@ -4,9 +4,11 @@ import pytest
 
 import golden
 import rtl
-from synth.cli.request import Request
+from synth.cli.merge import read_command_line
 from synth.export import export_hdl
 from synth.flow import implement
+from synth.request.sizing import choose_core, hardware_of
+from synth.request.tuning import choose_spec
 from synth.sizing.memories import place
 
 
@@ -60,9 +62,9 @@ def test_no_multiplexer_stands_between_a_ram_block_and_its_register(taps, lanes)
     ],
 )
 def test_benchmarked_cores_do_not_grow(options, clocks, dsp, lut):
-    request = Request.parse(["build", "--algorithm", *options.split()])
-    built = request.core()
-    resources = implement(export_hdl(built, "core").verilog, "core", request.target, route=False).resources
+    request = read_command_line(["build", "--algorithm", *options.split()])
+    built, target = choose_core(choose_spec(request), hardware_of(request)), request.hardware.target
+    resources = implement(export_hdl(built, "core").verilog, "core", target, route=False).resources
     assert built.cycles_per_sample <= clocks
     assert resources["dsp"] == built.multipliers <= dsp
     assert resources["lut"] <= lut

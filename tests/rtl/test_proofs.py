@@ -2,7 +2,6 @@
 """Proofs by the solvers in Yosys. Each is also run on a claim just past the truth, which it must refute."""
 
 import re
-from types import SimpleNamespace
 
 import pytest
 from amaranth import Cat, Const, Module, Mux, Signal, signed
@@ -11,10 +10,12 @@ from amaranth.back import rtlil
 from golden.formats import Format
 from rtl.blocks.arith import multiply
 from rtl.blocks.conditioning import clip
+from rtl.blocks.numbers import Number, Ternary
+from rtl.blocks.products import product, selected_sum
 from rtl.blocks.reciprocal import reciprocal
 from rtl.schedule.pipeline import Pipeline
-from rtl.schedule.timed import Timed
-from rtl.shell.streams import QUEUE_CLOCKS, build_streams
+from rtl.schedule.timed import Scalar
+from rtl.shell.streams import QUEUE_CLOCKS, Streams
 from synth.flow.tools import run_tool
 
 
@@ -43,7 +44,7 @@ def always_holds(*problem):
 
 
 def operand(pipe, name, width, fraction):
-    return Timed(pipe, Signal(signed(width), name=name), fraction, cycle=0, hold=1)
+    return Scalar(pipe, Signal(signed(width), name=name), fraction)
 
 
 def is_nearest(result, exact, shift, ties_upward=True):
@@ -80,14 +81,56 @@ def test_saturation_clamps_and_never_wraps(tmp_path, width, kept, true):
 
 
 @pytest.mark.parametrize("true", [True, False])
+def test_a_product_of_two_bits_is_exact_for_every_input(tmp_path, true):
+    """Two bits are not taken for a ternary value: -2 times 5 is -10."""
+    pipe = Pipeline(1, "portable")
+    narrow, value = operand(pipe, "narrow", 2, 0), operand(pipe, "value", 8, 0)
+    with pipe.combinational():
+        products = [multiply(narrow, value, "product").value, multiply(value, narrow, "product").value]
+        by_constant = multiply(value, pipe.constant(-2), "product").truncated(0).value
+    # The false claim differs only where the narrow operand is -2.
+    expected = narrow.value * value.value if true else Mux(narrow.value == -2, 0, narrow.value * value.value)
+    claim = Cat(by_constant == -2 * value.value, *(each == expected for each in products)).all()
+    assert holds(tmp_path, pipe.top, [narrow.value, value.value], claim) == true
+
+
+def ternary(pipe, name):
+    """Return a part of a ``Ternary`` and the free input behind it, which has no way to say -2."""
+    free = Signal(2, name=name)
+    return Scalar(pipe, Cat(free.any(), free[1]).as_signed()), free
+
+
+@pytest.mark.parametrize("true", [True, False])
 def test_a_clipped_product_is_exact_even_for_the_most_negative_value(tmp_path, true):
     pipe = Pipeline(1, "portable")
-    ternary, value = operand(pipe, "ternary", 2, 0), operand(pipe, "value", 18, 0)
+    (clipped, free), value = ternary(pipe, "ternary"), operand(pipe, "value", 18, 0)
     with pipe.combinational():
-        product = multiply(ternary, value, "product").value
-    kept = product if true else product[:18].as_signed()
-    claim = (ternary.value == -2) | (kept == ternary.value * value.value)
-    assert holds(tmp_path, pipe.top, [ternary.value, value.value], claim) == true
+        exact = product(Ternary.of(clipped), Number.of(value), "product").real.value
+    kept = exact if true else exact[:18].as_signed()
+    assert holds(tmp_path, pipe.top, [free, value.value], kept == clipped.value * value.value) == true
+
+
+@pytest.mark.parametrize("true", [True, False])
+def test_complex_products_are_exact_by_three_multipliers_by_four_and_by_selection(tmp_path, true):
+    pipe = Pipeline(1, "portable")
+    a, b, c, d = parts = [operand(pipe, name, 3, 0) for name in "abcd"]
+    (g_re, g_im), free = zip(ternary(pipe, "g_re"), ternary(pipe, "g_im"), strict=True)
+
+    def is_product(result, real, imaginary):
+        expected = a.value * real - b.value * imaginary, b.value * real + a.value * imaginary
+        return Cat(part.value == each for part, each in zip(result.parts, expected, strict=True)).all()
+
+    with pipe.combinational():
+        first, second, clipped = Number.of(a, b), Number.of(c, d), Ternary.of(g_re, g_im)
+        by_three = product(first, second, "by_three")
+        assert pipe.multipliers == 3
+        selected = selected_sum([(first, clipped)], 2, "selected").rounded(2).truncated(0)
+        claim = Cat(
+            is_product(by_three, c.value, d.value),
+            is_product(product(first, second, "by_four", conjugate=true), c.value, -d.value),
+            is_product(selected, g_re.value, -g_im.value),
+        ).all()
+    assert holds(tmp_path, pipe.top, [*(part.value for part in parts), *free], claim) == true
 
 
 @pytest.mark.parametrize("true", [True, False])
@@ -99,7 +142,7 @@ def test_the_clipper_passes_only_magnitudes_above_its_threshold(tmp_path, true):
     claims = []
     for threshold, code in thresholds:
         with pipe.combinational():
-            clipped = clip(x, threshold).value
+            clipped = clip(Number.of(x), threshold).real.value
         expected = Mux(abs(x.value) + (not true) > code, Mux(x.value < 0, -1, 1), 0)
         claims.append((code < 0) | (clipped == expected))
     assert holds(tmp_path, pipe.top, [x.value, variable.value], Cat(claims).all()) == true
@@ -123,29 +166,30 @@ def test_the_reciprocal_is_never_too_large_and_within_its_bound(tmp_path, bits, 
 @pytest.mark.parametrize(("period", "latency"), [(1, 2), (2, 3), (5, 4), (7, 2)])
 def test_the_streams_never_lose_repeat_or_change_a_sample(tmp_path, period, latency, true):
     """Samples are numbered, and pass through a delay line. Any stall, pause or reset may come at any time."""
-    m, pipe, shell = Module(), Pipeline(period, "portable"), Pipeline(1, "portable")
-    m.submodules += [pipe.top, shell.top]
-    handshakes = ("s_axis_tvalid", "s_axis_tready", "m_axis_tvalid", "m_axis_tready")
-    port = SimpleNamespace(m_axis_tdata=Signal(3), **{name: Signal(name=name) for name in handshakes})
-    pause, taken, given = Signal(), Signal(3), Signal(3)
-    takes, gives = port.s_axis_tvalid & port.s_axis_tready, port.m_axis_tvalid & port.m_axis_tready
-    pipe.m.d.comb += pipe.start.eq(takes)
-    result = Timed(pipe, taken, cycle=0, hold=1).at(latency)
-    build_streams(shell, port, result, pause)
+    m, pipe, port = Module(), Pipeline(period, "portable"), Streams(3, period, latency, "portable")
+    m.submodules += [pipe.top, port]
+    taken, given = Signal(3), Signal(3)
+    takes, gives = port.in_valid & port.in_ready, port.out_valid & port.out_ready
+    m.d.comb += [
+        pipe.start.eq(takes),
+        port.result.eq(Scalar(pipe, taken).at(latency).value),
+        port.arrives.eq(pipe.strobe(latency)),
+        port.period_ends.eq(pipe.strobe(period - 1)),
+    ]
 
     was_stalled, waited, since_taken = Signal(), Signal(4), Signal(range(period + 1), init=period)
     m.d.sync += [
         taken.eq(taken + takes),
         given.eq(given + gives),
-        was_stalled.eq(port.m_axis_tvalid & ~port.m_axis_tready),
-        waited.eq(Mux(port.m_axis_tvalid | (taken == given), 0, waited + 1)),
+        was_stalled.eq(port.out_valid & ~port.out_ready),
+        waited.eq(Mux(port.out_valid | (taken == given), 0, waited + 1)),
         since_taken.eq(Mux(takes, 1, since_taken + (since_taken < period))),
     ]
     claim = Cat(
-        ~port.m_axis_tvalid | ((port.m_axis_tdata == given) & (taken != given)),
-        port.m_axis_tvalid | ~was_stalled,
+        ~port.out_valid | ((port.out_word == given) & (taken != given)),
+        port.out_valid | ~was_stalled,
         waited < latency + QUEUE_CLOCKS - (not true),
         ~takes | (since_taken == period),
     ).all()
-    inputs = [port.s_axis_tvalid, port.m_axis_tready, pause]
+    inputs = [port.in_valid, port.out_ready, port.pause]
     assert always_holds(tmp_path, m, inputs, claim) == true
