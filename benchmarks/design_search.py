@@ -22,12 +22,14 @@ import golden
 from golden.catalogue import CATALOGUE, HARDWARE
 from golden.spec import RequestError, Spec
 from synth.analysis.diagnosis import Diagnosis
-from synth.cli.request import Request
-from synth.search.bench import Bench, Goal, Grade
-from synth.search.choice import arena
-from synth.search.search import search
-from synth.search.tuner import Trial
-from synth.sizing.sizing import Sizer
+from synth.flow.targets import TARGETS
+from synth.request.options import FilterOptions
+from synth.search.bench import Bench, Grade
+from synth.search.brief import Brief
+from synth.search.choice import contest_for
+from synth.search.search import Search
+from synth.sizing.lanes import Hardware
+from synth.sizing.sizer import Sizer
 
 SAMPLES = 3000
 STEPS = tuple(scale * 2.0**octave for octave in range(-12, 3) for scale in (1, 1.5))
@@ -72,7 +74,8 @@ def exhaustive(
             for coefficient_width in WIDTHS[:-2]:
                 for weight_width in (width for width in WIDTHS if width >= coefficient_width):
                     widths = {"coefficient_width": coefficient_width, "weight_width": weight_width}
-                    if holding := [spec for spec in _tunings(bench, shape | widths) if _holds(bench, spec)]:
+                    tunings = _tunings(bench, shape | widths)
+                    if holding := [spec for spec in tunings if _holds(bench, spec, problem.erle_db)]:
                         # Of the tuning, only an adder in the step changes the cost by more than a few LUTs.
                         spec = min(holding, key=lambda spec: math.frexp(spec.factor)[0])
                         if (size := sizer.size(spec)).cost < under and not size.shortage:
@@ -82,13 +85,13 @@ def exhaustive(
 
 
 def compare(problem: Problem, algorithms: Sequence[str] = HARDWARE) -> dict[str, Any]:
-    request = Request(
-        {"target": problem.target, "algorithm": algorithms[0] if len(algorithms) == 1 else None}
-    )
-    space, bench = arena(request, Diagnosis(*problem.signals()), Goal(problem.erle_db))
-    sizer = Sizer(request)
+    held = FilterOptions(algorithm=algorithms[0] if len(algorithms) == 1 else None)
+    brief = Brief(held, Hardware(TARGETS[problem.target]), problem.erle_db)
+    diagnosis = Diagnosis(*problem.signals())
+    bench, sizer = Bench(brief, diagnosis), Sizer(brief.hardware)
+    contest = contest_for(brief, diagnosis, bench, sizer)
     with contextlib.redirect_stderr(io.StringIO()):
-        chosen = search(space, bench, sizer)[0]
+        chosen = Search(contest.space, bench, sizer, contest.goal_db).run(contest.entrants)[0]
     cost = chosen.size.cost if chosen.grade == Grade.HOLDS else math.inf
     least, best = exhaustive(problem, bench, sizer, 1.05 * cost, algorithms)
     return {
@@ -104,8 +107,8 @@ def compare(problem: Problem, algorithms: Sequence[str] = HARDWARE) -> dict[str,
 
 def _least_squares_db(bench: Bench, taps: int, x_delay: int) -> float:
     late = slice(SAMPLES // 2, None)
-    rows = np.column_stack([np.roll(bench.x, x_delay + tap)[late] for tap in range(taps)])
-    return 10 * math.log10(np.sum(bench.d[late] ** 2) / np.linalg.lstsq(rows, bench.d[late])[1][0])
+    rows = np.column_stack([np.roll(bench.take.x, x_delay + tap)[late] for tap in range(taps)])
+    return 10 * math.log10(np.sum(bench.take.d[late] ** 2) / np.linalg.lstsq(rows, bench.take.d[late])[1][0])
 
 
 def _tunings(bench: Bench, options: dict[str, Any]) -> Iterator[Spec]:
@@ -114,12 +117,11 @@ def _tunings(bench: Bench, options: dict[str, Any]) -> Iterator[Spec]:
     names = [name for name in grid if name in kind.tuning]
     for values in itertools.product(*(grid[name] for name in names)):
         with contextlib.suppress(RequestError):
-            yield golden.tune(bench.x, bench.d, **options, **dict(zip(names, values, strict=True)))
+            yield golden.tune(bench.take.x, **options, **dict(zip(names, values, strict=True)))
 
 
-def _holds(bench: Bench, spec: Spec) -> bool:
-    outcome = bench.run(spec)
-    return outcome.margin_db >= 0 and Trial({}, spec, outcome, bench.steadiness(spec)).grade == Grade.HOLDS
+def _holds(bench: Bench, spec: Spec, goal_db: float) -> bool:
+    return bench.margin_db(spec, goal_db) >= 0 and bench.mark(spec, goal_db).grade == Grade.HOLDS
 
 
 def _brief(spec: Spec) -> str:

@@ -26,7 +26,7 @@ from rtl import Core
 from synth.export import export_hdl
 from synth.flow.implementation import synthesise
 from synth.flow.targets import TARGETS, Target
-from synth.sizing.estimate import FEATURES, WEIGHTS_FILE, estimate, fabric, features
+from synth.sizing.estimate import FEATURES, WEIGHTS_FILE, estimate, features
 
 CHIPS = {"ice40-up5k": 1.0, "ecp5-85k": 1.0, "ice40-hx8k": 0.3}
 """Each with its share of the cores. Multipliers in logic are slow to synthesise."""
@@ -101,7 +101,7 @@ def main() -> None:
     if arguments.fit:
         by_fabric: dict[str, Measured] = {}
         for chip in CHIPS:
-            by_fabric.setdefault(fabric(TARGETS[chip]), []).extend(synthesised(chip, 1, *size))
+            by_fabric.setdefault(TARGETS[chip].fabric, []).extend(synthesised(chip, 1, *size))
         weights = {name: fit(measured) for name, measured in by_fabric.items()}
         WEIGHTS_FILE.write_text(json.dumps(weights, indent=2) + "\n")
     print(tabulate([check(synthesised(chip, 2, *size)) for chip in CHIPS], "keys", floatfmt=".1f"))

@@ -1,55 +1,87 @@
 """What one recording shows by itself: its level, offset, clipping and colour."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
 
+from golden.metrics import decibels
 from synth.analysis.correlation import correlate, whitener
-from synth.analysis.wiener import ratio_db
 
 _COLOUR_TAPS = 32
+_GREATEST_RATIO = 1e15
+_FINEST_STEP = 2.0**-23
+_FEW_VALUES = 32
+"""A binary sequence or a short cycle has no more values than this, and sits at its extremes by nature."""
 
 
 @dataclass(frozen=True)
 class Levels:
-    """In full-scale units. ``rms`` leaves the offset out, and ``clipped`` is a share of the samples."""
+    """In full-scale units. ``rms`` leaves the offset out, and ``clipped`` is a share of the samples.
+
+    Of a complex signal, ``peak`` is that of either part, and ``offset`` is a magnitude.
+    """
 
     rms: float
+    rms_dbfs: float
     peak: float
     offset: float
     clipped: float
 
     @classmethod
     def of(cls, signal: np.ndarray) -> "Levels":
-        return cls(float(signal.std()), float(np.abs(signal).max()), _offset(signal), _clipped_share(signal))
+        rms, mean = float(signal.std()), offset(signal)
+        return cls(
+            rms=rms,
+            rms_dbfs=ratio_db(rms**2, 1.0),
+            peak=float(max(np.abs(signal.real).max(), np.abs(signal.imag).max())),
+            offset=abs(mean) if np.iscomplexobj(signal) else mean.real,
+            clipped=float(is_clipped(signal).mean()),
+        )
 
-    @property
-    def rms_dbfs(self) -> float:
-        return ratio_db(self.rms**2, 1.0)
+
+class Colour(NamedTuple):
+    """Over 32 taps. White noise has 0 dB of each."""
+
+    prediction_gain_db: float
+    eigenvalue_spread_db: float
 
 
-def colour(x: np.ndarray) -> tuple[float, float]:
-    """Return the prediction gain and the eigenvalue spread over 32 taps, in dB. White input has none."""
+def colour(x: np.ndarray) -> Colour:
     autocorrelation = correlate(x, x, 0, min(_COLOUR_TAPS, len(x) // 8))
     autocorrelation[0] *= 1 + 1e-10
     eigenvalues = linalg.eigvalsh(linalg.toeplitz(autocorrelation[:-1]))
-    unpredictable = whitener(autocorrelation) @ autocorrelation
-    return ratio_db(autocorrelation[0], unpredictable), ratio_db(eigenvalues[-1], eigenvalues[0])
+    unpredictable = np.vdot(whitener(autocorrelation), autocorrelation).real
+    return Colour(ratio_db(autocorrelation[0].real, unpredictable), ratio_db(eigenvalues[-1], eigenvalues[0]))
 
 
-def _offset(signal: np.ndarray) -> float:
+def offset(signal: np.ndarray) -> complex:
     """Return the mean, or zero if it is no more than a zero-mean signal shows by chance."""
     means = np.array([part.mean() for part in np.array_split(signal, min(16, len(signal)))])
-    return float(signal.mean()) if abs(means.mean()) > 4 * means.std() / np.sqrt(len(means)) else 0.0
+    standard_error = means.std() / np.sqrt(len(means))
+    return signal.mean().item() if abs(means.mean()) > 4 * standard_error else 0.0
 
 
-def _clipped_share(signal: np.ndarray) -> float:
-    """Samples that pile up at an extreme were clipped there, even if it is not full scale."""
+def is_clipped(signal: np.ndarray) -> np.ndarray:
+    """Mark the samples past full scale, and those piled up at an extreme, even if it is not full scale."""
+    if np.iscomplexobj(signal):
+        return is_clipped(signal.real) | is_clipped(signal.imag)
+    clipped = np.abs(signal) > 1
+    # A computed sine repeats its values only to within rounding, which must not hide that they are few.
+    signal = np.round(signal / _FINEST_STEP) * _FINEST_STEP
     values, counts = np.unique(signal, return_counts=True)
-    piled = counts[np.abs(values) > 1].sum()
-    # A binary sequence or a short cycle has few values, and sits at its extremes by nature.
-    if len(values) > 32:
-        for value, (extreme, *inside) in ((values[0], counts[:9]), (values[-1], counts[:-10:-1])):
-            piled += extreme if abs(value) <= 1 and extreme >= max(8, 4 * max(inside)) else 0
-    return float(piled / len(signal))
+    if len(values) <= _FEW_VALUES:
+        return clipped
+    for value, (piled, *inside) in ((values[0], counts[:9]), (values[-1], counts[:-10:-1])):
+        # Pulses rest at one of their extremes: at zero, or wherever they spend most of their time.
+        is_rest = abs(value) < 0.01 * np.ptp(values) or piled > len(signal) / 2
+        if piled >= max(8, 4 * max(inside)) and not is_rest:
+            clipped |= signal == value
+    return clipped
+
+
+def ratio_db(power: float, reference: float) -> float:
+    """Return a ratio of powers in decibels, within 150 dB either way even if one of them is zero."""
+    least = max(power, reference, 1e-200) / _GREATEST_RATIO
+    return float(decibels(max(power, least) / max(reference, least)))

@@ -130,7 +130,7 @@ def warnings_about(trace: Trace, request: Request, engine: str = "fixed") -> lis
             "e and y clamp at full scale, and weights at 4"
         )
     if recording.plant_path is None:
-        from synth.analysis.diagnosis import warnings_for
+        from synth.analysis.problems import warnings_for
 
         found += filter(None, [runaway_warning(spec, recording.x)])
         found += warnings_for(recording.x, recording.d, spec, trace.erle_db, trace.weights)

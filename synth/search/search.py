@@ -1,14 +1,14 @@
 """Find the cheapest filter that meets a goal, taking the algorithms that could be cheapest first."""
 
-import dataclasses
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from golden.spec import RequestError, Spec
+from synth.request.options import FilterOptions
 from synth.search.bench import Bench, Grade
-from synth.search.space import Options, Space
+from synth.search.space import Space
 from synth.search.tuner import Trial, Tuner
-from synth.sizing.sizing import Size, Sizer
+from synth.sizing.sizer import Size, Sizer
 from synth.support.progress import note
 
 SPARE = 0.03
@@ -16,14 +16,13 @@ SPARE = 0.03
 
 _COMPARED = 1.5
 """An algorithm that cannot win is still tuned, for comparison, unless it must cost this many winners."""
-_WORTH_OF_HOLDING = 2.0
-"""While the best so far fades at another level, the search goes on as if it cost this many times more."""
 _TRACKING_DB = 6.0
-"""By following the signals, an adaptive filter may beat the best fixed one of its length by about this."""
+"""By tracking a change, an adaptive filter may beat the best fixed one of its length by about this."""
 _EQUAL_DB = 0.25
 _PROGRESS = {
     Grade.UNSTABLE: "unstable",
     Grade.SHORT: "misses the goal",
+    Grade.FRAGILE: "meets the goal only as recorded",
     Grade.FADES: "meets the goal, but fades at another level",
     Grade.HOLDS: "meets the goal",
 }
@@ -31,14 +30,15 @@ _PROGRESS = {
 
 @dataclass(frozen=True)
 class Candidate:
-    """One algorithm's best. Without a ``trial`` it was never run, and is the least that it could be."""
+    """One variant's best. Without a ``trial`` it was never run, and is the least that it could be."""
 
     spec: Spec
     size: Size
     trial: Trial | None = None
-    cut_short: str = ""
+    is_cut_down: bool = False
+    lacking: str = ""
     """What the chip lacks for the length that the recordings call for, if that made this one shorter."""
-    excuse: str = ""
+    ruled_out: str = ""
     """Why it was not run, other than its size."""
 
     @property
@@ -53,99 +53,158 @@ class Candidate:
     @property
     def label(self) -> str:
         spec = self.spec
-        details = [f"{name} {value}" for name in ("order", "delay") if (value := getattr(spec, name))]
-        return ", ".join([spec.algorithm, *details])
+        numbers = {"order": spec.order, "block": spec.block > 1 and spec.block, "delay": spec.delay}
+        details = [f"{name} {value}" for name, value in numbers.items() if value]
+        return ", ".join([spec.algorithm, *details, *["variable step"] * spec.variable_step])
 
 
-def search(space: Space, bench: Bench, sizer: Sizer) -> list[Candidate]:
-    """Return each algorithm's best: by grade, then by cost if it meets the goal, and else by merit."""
-    tuner = Tuner(space, bench, sizer)
-    candidates: list[Candidate] = []
-    cheapest = math.inf
-    for options, least in _entrants(space, sizer):
-        excuse = _excuse(least, candidates, space)
-        # The default algorithm is what users would otherwise take, so it is always there to compare with.
-        is_too_dear = least.size.cost > _COMPARED * cheapest and least.label != Spec.algorithm
-        if least.size.shortage or is_too_dear or excuse:
-            candidates.append(dataclasses.replace(least, excuse=excuse))
-            continue
-        options, lacking = _fitted(options, space, sizer)
-        trial = tuner.reach(options)
-        if trial.grade >= Grade.FADES:
-            trial = tuner.shrink(trial)
-        best = Candidate(trial.spec, sizer.size(trial.spec), trial, lacking)
-        if best.meets_goal:
-            cheapest = min(cheapest, best.size.cost * (1 if best.grade == Grade.HOLDS else _WORTH_OF_HOLDING))
-        figures = f"taps {trial.spec.taps}, {trial.outcome.erle_db:.1f} dB, cost {best.size.cost:.0f}"
-        note(f"  {best.label}: {figures}; {_PROGRESS[trial.grade]}")
-        candidates.append(best)
+@dataclass(frozen=True)
+class Entrant:
+    """A variant before any run: its ``outline``, and the ``least`` that it could shrink to.
 
-    first, *others = _ranked(candidates)
-    if first.trial and first.grade:
-        rivals = [other.size.cost for other in others if other.grade == first.grade]
-        budget = min([first.size.cost * (1 + SPARE), *rivals]) if first.meets_goal else math.inf
-        trial = tuner.excel(first.trial, budget)
-        if trial.grade >= Grade.FADES and not first.meets_goal:
-            trial = tuner.shrink(trial)
-        first = Candidate(trial.spec, sizer.size(trial.spec), trial, first.cut_short)
-    return [first, *others]
+    ``start`` is a tuning that is already known to be good.
+    """
+
+    outline: FilterOptions
+    least: Candidate
+    start: FilterOptions | None = None
 
 
-def _excuse(entrant: Candidate, tried: list[Candidate], space: Space) -> str:
-    spec = entrant.spec
-    reached_db = max((each.trial.outcome.erle_db for each in tried if each.trial), default=-math.inf)
-    if space.length_limit_db(spec.algorithm) < reached_db - _TRACKING_DB:
-        return f"{spec.kind.max_taps} taps, its most, are too few"
-    orders = [each.spec.order for each in tried if each.grade == Grade.HOLDS and each.spec.order]
-    return "a lower order meets the goal" if spec.order and orders and min(orders) < spec.order else ""
+def entrants_of(space: Space, sizer: Sizer) -> list[Entrant]:
+    """Return each variant that can be built, and its pipelined form if that is needed, cheapest first."""
+    entrants, refusals = [], []
+    variants = space.variants()
+    for variant in variants:
+        try:
+            outline = space.outline(variant)
+            least = space.spec(space.skeleton(outline))
+            entrants.append(Entrant(outline, Candidate(least, sizer.size(least))))
+            is_open = variant.delay is None and variant.lookahead is None and not variant.variable_step
+            if is_open and least.kind.takes("delay"):
+                block, delay = sizer.pipelining(space.spec(outline))
+                if delay and variant.block in (None, block):
+                    variants.append(replace(variant, block=block, delay=delay))
+        except RequestError as refusal:
+            refusals.append(refusal)
+    if not entrants:
+        raise refusals[0]
+    return sorted(entrants, key=lambda entrant: entrant.least.size.cost)
+
+
+class Search:
+    """One search of a space for one goal."""
+
+    def __init__(self, space: Space, bench: Bench, sizer: Sizer, goal_db: float) -> None:
+        self._space, self._sizer = space, sizer
+        self._tuner = Tuner(space, bench, sizer, goal_db)
+
+    def run(self, entrants: list[Entrant]) -> list[Candidate]:
+        """Return each variant's best: by grade, then by cost if it meets the goal, and else by merit."""
+        candidates: list[Candidate] = []
+        cheapest = math.inf
+        for entrant in entrants:
+            least = replace(entrant.least, ruled_out=self._ruled_out(entrant.least.spec, candidates))
+            # The default algorithm is what users would otherwise take, so it is always there to compare with.
+            is_too_dear = least.size.cost > _COMPARED * cheapest and least.label != Spec.algorithm
+            if least.size.shortage or is_too_dear or least.ruled_out:
+                candidates.append(least)
+                continue
+            best = self.reach(entrant)
+            if best.grade == Grade.HOLDS and least.size.cost < cheapest:
+                best = self._cut_down(best)
+                cheapest = min(cheapest, best.size.cost)
+            _report(best)
+            candidates.append(best)
+        if math.isinf(cheapest):
+            candidates = self._cut_down_fading(candidates, entrants)
+        first, *others = _ranked(candidates)
+        return [self._polished(first, others), *others]
+
+    def reach(self, entrant: Entrant) -> Candidate:
+        """Return the variant as first tuned to the goal, or as near as it gets."""
+        options, lacking = self._fitted(entrant.start or self._space.tuned(entrant.outline))
+        trial = self._tuner.reach(options)
+        return Candidate(trial.spec, self._sizer.size(trial.spec), trial, lacking=lacking)
+
+    def excel(self, candidate: Candidate, max_cost: float = math.inf) -> Candidate:
+        return self._with(candidate, candidate.trial and self._tuner.excel(candidate.trial, max_cost))
+
+    def _cut_down(self, candidate: Candidate) -> Candidate:
+        trial = candidate.trial and self._tuner.shrink(candidate.trial)
+        return replace(self._with(candidate, trial), is_cut_down=True)
+
+    def _with(self, candidate: Candidate, trial: Trial | None) -> Candidate:
+        if trial is None:
+            return candidate
+        return replace(candidate, spec=trial.spec, size=self._sizer.size(trial.spec), trial=trial)
+
+    def _cut_down_fading(self, candidates: list[Candidate], entrants: list[Entrant]) -> list[Candidate]:
+        """Nothing holds the goal at every level, so those that meet it at one compete after all."""
+        finished, cheapest = [], math.inf
+        for candidate, entrant in zip(candidates, entrants, strict=True):
+            could_win = candidate.meets_goal and entrant.least.size.cost < cheapest
+            finished.append(self._cut_down(candidate) if could_win else candidate)
+            cheapest = min(cheapest, finished[-1].size.cost if could_win else math.inf)
+        return finished
+
+    def _polished(self, winner: Candidate, others: list[Candidate]) -> Candidate:
+        """Spend a little more on margin. A filter that missed the goal may yet reach it this way."""
+        if winner.grade is None:
+            return winner
+        if winner.meets_goal:
+            rivals = [other.size.cost for other in others if other.grade == winner.grade]
+            return self.excel(winner, min([winner.size.cost * (1 + SPARE), *rivals]))
+        best = self.excel(winner)
+        return self._cut_down(best) if best.meets_goal else best
+
+    def _ruled_out(self, spec: Spec, tried: list[Candidate]) -> str:
+        trials = [candidate.trial for candidate in tried if candidate.trial]
+        reached_db = max((trial.held_erle_db for trial in trials), default=-math.inf)
+        if self._space.length_limit_db(spec) < reached_db - _TRACKING_DB:
+            return f"{spec.kind.max_taps} taps, its most, are too few"
+        lower = [
+            t
+            for t in trials
+            if t.spec.algorithm == spec.algorithm and (t.spec.order or 0) < (spec.order or 0)
+        ]
+        if any(trial.grade == Grade.HOLDS for trial in lower):
+            return "a lower order meets the goal"
+        return ""
+
+    def _fitted(self, options: FilterOptions) -> tuple[FilterOptions, str]:
+        """Narrow and shorten a first try until the chip holds it. Also return why it was shortened."""
+        space, lacking = self._space, ""
+        while shortage := self._sizer.size(space.spec(options)).shortage:
+            taps = options.taps or 1
+            if narrower := next(space.without(options, "coefficient_width"), None):
+                options = narrower
+            elif (shorter := space.changed(options, "taps", taps * 2 // 3)) != options:
+                options, lacking = shorter, lacking or f"at {taps} taps {shortage}"
+            elif (narrowest := space.narrowed(options)) != options:
+                options = narrowest
+            else:
+                break
+        return options, lacking
+
+
+def _report(candidate: Candidate) -> None:
+    if trial := candidate.trial:
+        figures = f"taps {trial.spec.taps}, {trial.held_erle_db:.1f} dB, cost {candidate.size.cost:.0f}"
+        note(f"  {candidate.label}: {figures}; {_PROGRESS[trial.grade]}")
 
 
 def _ranked(candidates: list[Candidate]) -> list[Candidate]:
     """If all miss the goal, the cheapest of those that come equally near goes first."""
     ranked = sorted(candidates, key=_standing)
-    grade, gap_db = _standing(ranked[0])
-    if ranked[0].grade != Grade.SHORT:
+    grade, passed, gap_db = _standing(ranked[0])
+    if ranked[0].grade != Grade.SHORT or not ranked[0].trial:
         return ranked
-    level = [each for each in ranked if _standing(each) <= (grade, gap_db + _EQUAL_DB)]
+    equal_db = min(_EQUAL_DB, abs(ranked[0].trial.held_erle_db) / 50)
+    level = [each for each in ranked if _standing(each) <= (grade, passed, gap_db + equal_db)]
     return sorted(level, key=lambda each: each.size.cost) + ranked[len(level) :]
 
 
-def _standing(candidate: Candidate) -> tuple[int, float]:
+def _standing(candidate: Candidate) -> tuple[int, int, float]:
     if candidate.trial and candidate.grade and not candidate.meets_goal:
-        return -candidate.grade, -candidate.trial.merit[1]
-    return -(candidate.grade or 0), candidate.size.cost
-
-
-def _entrants(space: Space, sizer: Sizer) -> list[tuple[Options, Candidate]]:
-    """Return each variant's first try, with the smallest core that it could shrink to, cheapest first."""
-    entrants, refusals = [], []
-    variants = space.variants()
-    for variant in variants:
-        try:
-            options = space.start(variant)
-            spec = space.spec(space.skeleton(options))
-            size = sizer.size(spec)
-        except RequestError as refusal:
-            refusals.append(refusal)
-            continue
-        entrants.append((options, Candidate(spec, size)))
-        may_delay = spec.kind.takes("delay") and not {"delay", "lookahead"} & {*space.held, *variant}
-        if may_delay and (delay := sizer.useful_delay(space.spec(options))):
-            variants.append(variant | {"delay": delay})
-    if not entrants:
-        raise refusals[0]
-    return sorted(entrants, key=lambda entrant: entrant[1].size.cost)
-
-
-def _fitted(options: Options, space: Space, sizer: Sizer) -> tuple[Options, str]:
-    """Narrow and shorten a first try until the chip holds it. Also return what it lacked, if shortened."""
-    lacking = ""
-    while shortage := sizer.size(space.spec(options)).shortage:
-        if narrower := next(space.without(options, "coefficient_width"), None):
-            options = narrower
-        elif "taps" in space.held or options["taps"] == space.least("taps"):
-            break
-        else:
-            lacking = lacking or f"at {options['taps']} taps {shortage}"
-            options = space.changed(options, "taps", options["taps"] * 2 // 3)
-    return options, lacking
+        return -candidate.grade, -candidate.trial.mark.passed, candidate.trial.mark.gap_db
+    return -(candidate.grade or 0), 0, candidate.size.cost

@@ -5,81 +5,88 @@ import math
 from dataclasses import dataclass
 
 from golden.spec import RequestError, Spec
-from synth.search.bench import Bench, Grade, Outcome, Steadiness
-from synth.search.space import EXTRAS, Options, Space
-from synth.sizing.sizing import Sizer
+from synth.request.options import FilterOptions
+from synth.search.bench import Bench, Grade, Mark
+from synth.search.space import EXTRAS, Space
+from synth.sizing.sizer import Sizer
 
-CLIMBING_SECONDS = 2.5
-SHRINKING_SECONDS = 6.0
-"""The bench's nominal time that one algorithm may take in each phase."""
 WORTHWHILE = 0.01
 """A saving under this share of the cost is not worth any decibels."""
 
-_LEAST_RUNS_A_SECOND = 6
-"""A long filter on a long recording gets the time for this many runs, which is more than the nominal."""
-_MOST_STRETCH = 3.0
-_LEAST_GAIN_DB = 0.02
-_HOPELESS_DB = {4: 20.0, 2: 4.0, 1: 0.0}
-"""Once moves of each stride stop helping, finer ones do not close a wider gap than this."""
+_CLIMBING_SECONDS, _CLIMBING_RUNS = 1.5, 16
+_SHRINKING_SECONDS, _SHRINKING_RUNS = 4.0, 40
+"""What one algorithm may take in each phase: the bench's nominal time, or these runs if they take longer."""
+
+_SCAN_STRIDE, _SCAN_STEPS = 4, 4
+"""The first look for the right speed goes two octaves at a time, and up to eight either way."""
+_HOPELESS_DB = {4: 12.0, 2: 4.0, 1: 1.5}
+"""By stride, in half octaves: moves of that size and finer do not close a wider gap than this."""
+_LEAST_GAIN_DB = 0.002
 _SIZES = ("weight_width", "taps", "coefficient_width")
 
 
 @dataclass(frozen=True)
 class Trial:
-    """A filter that was run at all three levels."""
+    """A filter that was run and graded. ``margin_db`` is by how much it beats the goal on the recording."""
 
-    options: Options
+    options: FilterOptions
     spec: Spec
-    outcome: Outcome
-    steadiness: Steadiness
+    held_erle_db: float
+    margin_db: float
+    mark: Mark
 
     @property
     def grade(self) -> Grade:
-        if self.steadiness.flaw:
-            return Grade.UNSTABLE
-        if self.outcome.margin_db < 0:
-            return Grade.SHORT
-        return Grade.FADES if self.steadiness.fading_db > 0 else Grade.HOLDS
-
-    @property
-    def merit(self) -> tuple[Grade, float]:
-        """The grade, then how near the next one is."""
-        gaps = {Grade.UNSTABLE: self.steadiness.flaw_db, Grade.FADES: self.steadiness.fading_db}
-        return self.grade, -gaps.get(self.grade, -self.outcome.margin_db)
+        return self.mark.grade
 
 
 class Tuner:
-    def __init__(self, space: Space, bench: Bench, sizer: Sizer) -> None:
-        self._space, self._bench, self._sizer = space, bench, sizer
+    def __init__(self, space: Space, bench: Bench, sizer: Sizer, goal_db: float) -> None:
+        self._space, self._bench, self._sizer, self._goal_db = space, bench, sizer, goal_db
         self._deadline = 0.0
 
-    def reach(self, options: Options) -> Trial:
+    def reach(self, options: FilterOptions) -> Trial:
         """Return the first filter near these options that holds the goal, or the nearest miss."""
-        first = best = self._trial(options)
-        self._allow(CLIMBING_SECONDS, first)
-        # Far from the right step a filter diverges or stands still, and no small move shows the way.
-        for scanned in self._space.scan(options):
-            if best.grade < Grade.HOLDS:
-                best = self._improvement(best, scanned) or best
-        best = self._climb(best, Grade.HOLDS)
-        return first if self._sizer.size(best.spec).shortage else best
+        first = self._trial(options)
+        self._allow(first, _CLIMBING_SECONDS, _CLIMBING_RUNS)
+        best = self._climb(self._scan(first), Grade.HOLDS)
+        return first if best is not first and self._sizer.size(best.spec).shortage else best
 
     def excel(self, trial: Trial, max_cost: float = math.inf) -> Trial:
         """Return the filter with the most margin near this one that costs no more than ``max_cost``."""
-        self._allow(2 * CLIMBING_SECONDS, trial)
+        self._allow(trial, 2 * _CLIMBING_SECONDS, 2 * _CLIMBING_RUNS)
         return self._climb(trial, None, max_cost=max_cost)
 
     def shrink(self, best: Trial) -> Trial:
         """Return the cheapest filter of the same grade that narrowing, shortening and retuning find."""
-        self._allow(SHRINKING_SECONDS, best)
+        self._allow(best, _SHRINKING_SECONDS, _SHRINKING_RUNS)
         start = self._plainer(best)
-        # Whichever size is cut first spends the margin that the others could have used.
-        first, second = (self._cut(start, order) for order in (_SIZES, _SIZES[::-1]))
-        return self._plainer(self._cheaper(first, second))
+        best = self._cut(start, _SIZES)
+        if self._has_time:
+            # Whichever size is cut first spends the margin that the others could have used.
+            best = self._cheaper(best, self._cut(start, _SIZES[::-1]))
+        return self._plainer(best)
 
-    def _allow(self, seconds: float, like: Trial) -> None:
-        stretched = min(max(1.0, _LEAST_RUNS_A_SECOND * self._bench.seconds_for(like.spec)), _MOST_STRETCH)
-        self._deadline = self._bench.seconds + seconds * stretched
+    @property
+    def _has_time(self) -> bool:
+        return self._bench.seconds < self._deadline
+
+    def _allow(self, like: Trial, seconds: float, runs: int) -> None:
+        self._deadline = self._bench.seconds + max(seconds, runs * self._bench.seconds_for(like.spec))
+
+    def _scan(self, first: Trial) -> Trial:
+        """Far from the right speed a filter diverges or stands still, and no small move shows the way."""
+        best = first
+        for stride in (-_SCAN_STRIDE,) if first.grade == Grade.UNSTABLE else (_SCAN_STRIDE, -_SCAN_STRIDE):
+            for count in range(1, _SCAN_STEPS + 1):
+                options = self._space.faster(first.options, count * stride)
+                if options is None or best.grade == Grade.HOLDS:
+                    return best
+                better = self._improvement(best, options)
+                if better is None and best.grade != Grade.UNSTABLE:
+                    break
+                best = better or best
+        return best
 
     def _plainer(self, best: Trial) -> Trial:
         for extra in EXTRAS:
@@ -94,21 +101,21 @@ class Tuner:
         return best
 
     def _could_save(self, best: Trial, name: str) -> bool:
-        least = max(self._space.least(name), best.spec.taps // 4 if name == "taps" else 0)
+        least = max(self._space.least(name, best.options), best.spec.taps // 4 if name == "taps" else 0)
         with contextlib.suppress(RequestError):
             return self._saves(best.spec, self._space.spec(self._space.changed(best.options, name, least)))
         return True
 
     def _least(self, best: Trial, name: str) -> Trial:
         """Bisect for the least value of a width or the length that keeps the grade."""
-        too_small = self._space.least(name) - 1
+        too_small = self._space.least(name, best.options) - 1
         while (enough := getattr(best.spec, name)) - too_small > 1 + enough // 32:
             middle = (too_small + enough) // 2
             trial = self._retuned(self._space.changed(best.options, name, middle), name, best.grade)
             best, too_small = (trial, too_small) if trial else (best, middle)
         return best
 
-    def _retuned(self, options: Options, keep: str, wanted: Grade) -> Trial | None:
+    def _retuned(self, options: FilterOptions, keep: str, wanted: Grade) -> Trial | None:
         try:
             trial = self._climb(self._trial(options), wanted, keep=keep)
         except RequestError:
@@ -129,38 +136,45 @@ class Tuner:
         self, best: Trial, wanted: Grade | None, *, keep: str = "", max_cost: float | None = None
     ) -> Trial:
         """Move uphill in ever finer strides: as far as the ``wanted`` grade, or without one to the top."""
-        for stride, hopeless in _HOPELESS_DB.items():
+        for stride, hopeless_db in _HOPELESS_DB.items():
+            if wanted is not None and best.mark.gap_db > hopeless_db:
+                break
             last_move = ""
             while wanted is None or best.grade < wanted:
-                moves = dict(self._space.neighbours(best.options, stride, keep))
-                for move in sorted(moves, key=last_move.__ne__):
+                moves = self._space.neighbours(best.options, stride, keep)
+                for move in sorted(moves, key=lambda move: move != last_move):
                     if better := self._improvement(best, moves[move], max_cost):
                         best, last_move = better, move
                         break
                 else:
                     break
-            if wanted is not None and best.outcome.margin_db < -hopeless:
-                break
         return best
 
-    def _improvement(self, best: Trial, options: Options, max_cost: float | None = None) -> Trial | None:
-        if self._bench.seconds >= self._deadline:
+    def _improvement(
+        self, best: Trial, options: FilterOptions, max_cost: float | None = None
+    ) -> Trial | None:
+        if not self._has_time:
             return None
         try:
             spec = self._space.spec(options)
-            margin_db = self._bench.run(spec).margin_db
+            margin_db = self._bench.margin_db(spec, self._goal_db)
         except RequestError:
             return None
-        needed = {Grade.UNSTABLE: -math.inf, Grade.FADES: 0.0}
-        if margin_db < needed.get(best.grade, best.outcome.margin_db + _LEAST_GAIN_DB):
-            return None  # Most moves end here, which spares the runs at the other two levels.
+        # A longer filter costs more, so it must earn more than chance would give it.
+        is_longer = spec.taps > best.spec.taps
+        least_gain_db = max(_LEAST_GAIN_DB, abs(best.held_erle_db) / (250 if is_longer else 2500))
+        needed_db = {Grade.UNSTABLE: -math.inf, Grade.FRAGILE: 0.0, Grade.FADES: 0.0}
+        if margin_db < needed_db.get(best.grade, best.margin_db + least_gain_db):
+            return None  # Most moves end here, which spares the runs under the other conditions.
         trial = self._trial(options)
-        if trial.merit <= best.merit:
+        if trial.mark.merit <= best.mark.merit:
             return None
         # Sizing a core takes as long as many runs, so tuning alone is sized only against a budget.
-        must_size = max_cost is not None or spec.taps > best.spec.taps
-        return trial if not must_size or self._affordable(spec, max_cost or math.inf) else None
+        if (max_cost or math.inf) < math.inf or is_longer:
+            return trial if self._affordable(spec, max_cost or math.inf) else None
+        return trial
 
-    def _trial(self, options: Options) -> Trial:
-        spec = self._space.spec(options)
-        return Trial(options, spec, self._bench.run(spec), self._bench.steadiness(spec))
+    def _trial(self, options: FilterOptions) -> Trial:
+        spec, bench, goal_db = self._space.spec(options), self._bench, self._goal_db
+        mark = bench.mark(spec, goal_db)
+        return Trial(options, spec, bench.outcome(spec).held_erle_db, bench.margin_db(spec, goal_db), mark)

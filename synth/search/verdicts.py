@@ -1,16 +1,14 @@
 """Why each candidate lost, and what limits the best one when it misses the goal."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
-from golden.spec import WEIGHT_INTEGER_BITS, flag
-from synth.analysis.diagnosis import Problem
-from synth.search.bench import LOUDER_DB, QUIETER_DB, Grade
+from golden.spec import flag
+from synth.analysis.problems import Problem, problems, weight_range_for
+from synth.search.bench import Grade
 from synth.search.choice import Choice
 from synth.search.search import Candidate
 
 _CLEAR_DB = 3.0
-_LARGEST_WEIGHT = 1 << WEIGHT_INTEGER_BITS - 1
 
 
 def verdict(candidate: Candidate, choice: Choice) -> str:
@@ -19,103 +17,133 @@ def verdict(candidate: Candidate, choice: Choice) -> str:
     if candidate.size.shortage:
         return f"not on this chip: {candidate.size.shortage}"
     if not trial:
-        return "not run: " + (candidate.excuse or f"at its smallest it costs {dearer:.1f} times as much")
-    if trial.steadiness.flaw:
-        return f"unstable: {trial.steadiness.flaw}"
-    if (missing := choice.goal.erle_db - trial.outcome.erle_db) > 0:
-        return f"{missing:.1f} dB short of the goal"
-    if not candidate.meets_goal:
-        if choice.goal.convergence_samples:
-            return "converges too slowly"
-        return f"{-trial.outcome.margin_db:.1f} dB short, leaving out the offset in d"
-    if candidate is best:
+        return "not run: " + (candidate.ruled_out or f"at its smallest it costs {dearer:.1f} times as much")
+    if trial.grade == Grade.UNSTABLE:
+        return f"unstable: {trial.mark.fault}"
+    if (missing_db := choice.goal_db - trial.held_erle_db) > 0:
+        return f"{missing_db:.{1 if missing_db >= 0.1 else 3}f} dB short of the goal"
+    if trial.grade == Grade.SHORT:
+        return (
+            "converges too slowly" if choice.brief.deadline else "too little margin for the whole recording"
+        )
+    if candidate is best and candidate.meets_goal:
         return "chosen"
-    if trial.grade == Grade.FADES and best.grade == Grade.HOLDS:
-        return _fading(candidate, choice)
-    return f"costs {100 * (dearer - 1):.1f} % more"
+    if trial.grade < Grade.HOLDS and (trial.grade < Grade.FADES or best.grade == Grade.HOLDS):
+        return trial.mark.fault
+    return f"costs {100 * (dearer - 1):.1f} % more" + ("" if candidate.is_cut_down else ", as first tuned")
 
 
 def cautions(choice: Choice, frozen_erle_db: float) -> Iterator[Problem]:
     """Yield each way in which the winner does less than its ERLE suggests."""
-    best = choice.best
-    if best.grade == Grade.FADES:
-        yield Problem(
-            "fading", f"the filter {_fading(best, choice)}; none found keeps half of the goal there"
-        )
-    erle_db = choice.bench.run(best.spec).erle_db
-    if frozen_erle_db < min(erle_db / 2, erle_db - _CLEAR_DB) and not choice.diagnosis.drift:
+    trial, diagnosis = choice.best.trial, choice.diagnosis
+    if trial is None:
+        return
+    if trial.grade == Grade.FADES:
+        remedy = "none found keeps half of the goal there; a normalised algorithm, such as nlms, does best"
+        yield Problem("fading", f"the filter fades: {trial.mark.fault}; {remedy}")
+    is_explained = diagnosis.drift or diagnosis.jump
+    if frozen_erle_db < min(trial.held_erle_db / 2, trial.held_erle_db - _CLEAR_DB) and not is_explained:
         frozen = f"with its final weights frozen the filter gives only {frozen_erle_db:.1f} dB"
-        risk = "it cancels by following d closely, and will distort a wanted signal in d too"
-        yield Problem("tracking", f"{frozen}: {risk}; a lower --erle or a smaller --step is safer")
+        yield Problem("tracking", f"{frozen}: the response changes, so it cancels only while it adapts")
 
 
-def _fading(candidate: Candidate, choice: Choice) -> str:
-    erle_db, level = min(
-        (choice.bench.run(candidate.spec, gain_db).erle_db, f"{abs(gain_db)} dB {word}")
-        for gain_db, word in ((LOUDER_DB, "louder"), (QUIETER_DB, "quieter"))
-    )
-    return f"gives only {erle_db:.1f} dB with the input {level}"
-
-
-def limits(choice: Choice, held: Mapping[str, Any]) -> list[Problem]:
+def limits(choice: Choice) -> list[Problem]:
     """Return what stands between the best filter and the goal, the tightest first.
 
-    The kinds are late, drift, gain, width, chip, length, noise, stability and convergence.
+    The kinds are conditions, late, jump, drift, gain, width, chip, length, noise, stability and convergence.
     """
+    best = choice.best
     if choice.meets_goal:
         return []
-    if not choice.proof:
-        return [Problem("chip", f"even {choice.best.label} is too much for it: {choice.best.size.shortage}")]
-    return list(_obstacles(choice)) or [_last_obstacle(choice, choice.proof.erle_db, held)]
+    if not (choice.proof and best.trial):
+        return [Problem("chip", f"even {best.label} is too much for it: {best.size.shortage}")]
+    if best.grade == Grade.FRAGILE:
+        return list(_fragility(choice, best.trial.mark.fault))
+    held_erle_db = choice.proof.whole.held_erle_db
+    obstacles = list(_obstacles(choice)) if held_erle_db < choice.goal_db else []
+    return obstacles or [_last_obstacle(choice, held_erle_db)]
+
+
+def _fragility(choice: Choice, fault: str) -> Iterator[Problem]:
+    remedy = "lower the goal" + (", or use --conditions recorded" if choice.brief.is_call else "")
+    yield Problem("conditions", f"the goal is met as recorded, but {fault}{_as_given(choice)}; {remedy}")
+    for candidate in choice.candidates:
+        if candidate.spec.variable_step and (shortage := candidate.size.shortage or candidate.lacking):
+            yield Problem("chip", f"{candidate.label} is too much for it: {shortage}")
+            return
 
 
 def _obstacles(choice: Choice) -> Iterator[Problem]:
-    diagnosis, spec, goal_db = choice.diagnosis, choice.best.spec, choice.goal.erle_db
-    if choice.goal.convergence_samples and choice.proof and choice.proof.erle_db >= goal_db:
-        return
-    problems = {problem.kind: problem for problem in diagnosis.problems()}
-    yield from (problems[kind] for kind in ("late", "drift") if kind in problems)
-    if (peak := float(abs(diagnosis.response.weights).max())) > _LARGEST_WEIGHT:
-        advice = f"make x {peak / 2:.2g} times louder, or d that much quieter"
+    diagnosis, spec, goal_db = choice.diagnosis, choice.best.spec, choice.goal_db
+    timing = [p for p in recording_problems(choice) if p.kind in ("late", "jump", "drift")]
+    yield from timing
+
+    if (peak := diagnosis.response.peak) > spec.weight_range:
+        needed = weight_range_for(diagnosis.response)
+        remedy = f"use --weight-range {needed}" if peak <= needed else "make x louder, or d quieter"
         yield Problem(
-            "gain", f"the response peaks at {peak:.3g} and weights stop at {_LARGEST_WEIGHT}; {advice}"
+            "gain", f"the response peaks at {peak:.3g}, past the weights' {spec.weight_range}; {remedy}"
         )
 
-    if (fidelity_db := choice.bench.fidelity_db) < min(goal_db + _CLEAR_DB, diagnosis.ceiling_db):
-        rounding = (
-            f"rounding to {spec.data_width} bits leaves an error only {fidelity_db:.1f} dB under the signals"
-        )
-        yield Problem("width", f"{rounding}; raise --data-width or their level")
+    if (fidelity_db := choice.bench.take.fidelity_db) < min(goal_db + _CLEAR_DB, diagnosis.ceiling_db):
+        rounding = f"rounding to {spec.data_width} bits leaves an error only {fidelity_db:.1f} dB under them"
+        yield Problem("width", f"the signals are too coarse: {rounding}; raise --data-width or their level")
 
-    ceiling_db, curve = diagnosis.ceiling_db, diagnosis.curve
-    covered_db = diagnosis.steady.fit(spec.taps, spec.x_delay).erle_db
-    if covered_db < min(goal_db, ceiling_db - _CLEAR_DB):
-        enough = diagnosis.shortest(min(goal_db, ceiling_db - 1))
-        span = (
-            f"a fixed filter of {spec.taps} taps from a delay of {spec.x_delay} cancels {covered_db:.1f} dB; "
-            f"{enough.erle_db:.1f} dB takes {enough.taps} from a delay of {enough.x_delay}"
-        )
-        if choice.best.cut_short:
-            yield Problem("chip", f"{choice.best.cut_short}; use a larger or faster --target")
-        yield Problem("length", span)
-    if goal_db > ceiling_db and len(curve) > 2 and curve[-1].erle_db > curve[-3].erle_db + 1:
+    if not any(problem.kind == "late" for problem in timing):
+        yield from _coverage(choice)
+        yield from _ceiling(choice)
+
+
+def _coverage(choice: Choice) -> Iterator[Problem]:
+    diagnosis, spec = choice.diagnosis, choice.best.spec
+    start = spec.x_delay // spec.decimation - spec.d_delay
+    covered_db = diagnosis.steady.fit(max(spec.taps // spec.decimation, 1), start).erle_db
+    if covered_db >= min(choice.goal_db, diagnosis.ceiling_db - _CLEAR_DB):
+        return
+    if choice.best.lacking:
+        yield Problem("chip", f"{choice.best.lacking}; use a larger or faster --target")
+    enough = diagnosis.shortest(min(choice.goal_db, diagnosis.ceiling_db - 1))
+    yield Problem(
+        "length",
+        f"a fixed filter of {spec.taps} taps from a lag of {start} cancels {covered_db:.1f} dB; "
+        f"{enough.erle_db:.1f} dB takes {enough.taps * spec.decimation} from a lag of {enough.start}",
+    )
+
+
+def _ceiling(choice: Choice) -> Iterator[Problem]:
+    ceiling_db, curve = choice.diagnosis.ceiling_db, choice.diagnosis.curve
+    if choice.goal_db <= ceiling_db:
+        return
+    if len(curve) > 2 and curve[-1].erle_db > curve[-3].erle_db + 1:
         longest = f"{curve[-1].taps} taps, the most that a core or this recording allows"
         yield Problem("length", f"the response outlasts {longest}; they can cancel {ceiling_db:.1f} dB")
-    elif goal_db > ceiling_db and "late" not in problems:
-        proviso = " even with the drift undone" if diagnosis.drift else ""
-        rest = "the rest of d is noise, distortion or a change in the response"
+    else:
+        proviso = " even with the drift undone" if choice.diagnosis.drift else ""
+        rest = "the rest of d is a wanted signal, noise, distortion or a change in the response"
         yield Problem("noise", f"no fixed filter of any length passes {ceiling_db:.1f} dB{proviso}: {rest}")
 
 
-def _last_obstacle(choice: Choice, erle_db: float, held: Mapping[str, Any]) -> Problem:
+def _last_obstacle(choice: Choice, held_erle_db: float) -> Problem:
     """The recordings and the length allow the goal, so it is the adaptation that falls short."""
     trial, ceiling_db = choice.best.trial, choice.diagnosis.ceiling_db
-    if trial and trial.steadiness.flaw:
-        kind, message = "stability", trial.steadiness.flaw
-    elif erle_db >= choice.goal.erle_db and choice.goal.convergence_samples:
+    if trial and trial.grade == Grade.UNSTABLE:
+        kind, message = "stability", trial.mark.fault
+    elif held_erle_db >= choice.goal_db and choice.brief.deadline:
         kind, message = "convergence", "no filter that the chip holds gets there in the time allowed"
-    elif erle_db > ceiling_db - _CLEAR_DB:
+    elif held_erle_db > ceiling_db - _CLEAR_DB:
         kind, message = "noise", f"the best fixed filter gives {ceiling_db:.1f} dB, and adapting adds noise"
     else:
         kind, message = "convergence", f"a fixed filter gives {ceiling_db:.1f} dB, but none adapts that far"
-    return Problem(kind, message + (f", with {', '.join(map(flag, held))} as given" if held else ""))
+    return Problem(kind, message + _as_given(choice))
+
+
+def _as_given(choice: Choice) -> str:
+    held = choice.brief.held.given()
+    return f", with {', '.join(map(flag, held))} as given" if held else ""
+
+
+def recording_problems(choice: Choice, frozen_erle_db: float | None = None) -> list[Problem]:
+    """Return what is wrong with the recordings, and was not mended by the choice."""
+    found = problems(choice.diagnosis, choice.best.spec, frozen_erle_db)
+    sets_d_delay = choice.brief.held.d_delay is None
+    return [problem for problem in found if not (problem.kind == "late" and sets_d_delay)]

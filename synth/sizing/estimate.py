@@ -5,8 +5,9 @@ multiplexers, gates and registers; ``python -m benchmarks.resource_estimate`` fi
 """
 
 import json
-import re
 from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
@@ -14,7 +15,6 @@ from amaranth.back import rtlil
 
 from rtl import Core
 from rtl.cells.dsp import operand_width
-from synth.cli.request import UNTIMED_CLOCK_MHZ
 from synth.flow.targets import Target
 from synth.sizing.memories import place
 
@@ -32,10 +32,6 @@ FEATURES = (
     "product_bits",
 )
 
-_USUAL_CLOCK_MHZ = {"ecp5": 180.0, "ice40": 48.0, "portable": 70.0}
-_CELL = re.compile(r"cell \$(\w+) \S+\n((?: +(?:parameter|connect) .*\n)+)")
-_CONSTANT = re.compile(r"connect \\[AB] \d+'")
-_WIDTH = re.compile(r"\\(\w*)WIDTH (\d+)")
 _ADDERS = {"add", "sub", "neg", "lt", "le", "gt", "ge"}
 _GATES = {"and", "or", "xor"}
 _SHIFTERS = {"shl", "shr", "sshr", "shift"}
@@ -43,51 +39,66 @@ _SHIFTERS = {"shl", "shr", "sshr", "shift"}
 
 def estimate(core: Core, target: Target) -> dict[str, int]:
     """Return ``lut``, ``dsp`` and ``ram``. For a target that is not one chip, they are those on ECP5."""
-    weights, counts = _weights()[fabric(target)], features(core, target)
+    weights, counts = _weights()[target.fabric], features(core, target)
     return {
         "lut": round(sum(weights[name] * counts[name] for name in FEATURES)),
-        "dsp": core.multipliers if _has_dsp(target) else 0,
-        "ram": sum(place(*memory, fabric(target)).blocks for memory in core.memories),
+        "dsp": core.multipliers if target.has_dsp else 0,
+        "ram": sum(place(*memory, target.fabric).blocks for memory in core.memories),
     }
-
-
-def usual_clock_mhz(target: Target) -> float:
-    """Return a clock at which most small cores close on the target."""
-    return _USUAL_CLOCK_MHZ[target.dsp] if target.timed else UNTIMED_CLOCK_MHZ
-
-
-def fabric(target: Target) -> str:
-    """Return the family whose weights and RAM shapes apply."""
-    return "ice40" if target.router == "nextpnr-ice40" else "ecp5"
 
 
 def features(core: Core, target: Target) -> Counter[str]:
     """Count, in bits, what the core builds from the chip's fabric."""
     counts = Counter(base=1)
-    for cell, body in _CELL.findall(rtlil.convert(core, emit_src=False)):
-        width = Counter({port: int(bits) for port, bits in _WIDTH.findall(body)})
-        if cell == "dff":
-            counts["registers"] += width[""]
-        elif cell == "mux":
+    for cell in _cells(rtlil.convert(core, emit_src=False)):
+        width = cell.widths
+        if cell.kind == "dff":
+            counts["registers"] += width["WIDTH"]
+        elif cell.kind == "mux":
             # A constant on one side often folds into a flip-flop's reset, and on both it is only wiring.
-            counts[("multiplexers", "masks", "wiring")[len(_CONSTANT.findall(body))]] += width[""]
-        elif cell in _SHIFTERS:
+            counts[("multiplexers", "masks", "wiring")[cell.constant_operands]] += width["WIDTH"]
+        elif cell.kind in _SHIFTERS:
             # One bit from a constant is a table, and otherwise each bit of the distance is a stage.
-            counts["multiplexers"] += width["A_"] // 16 if width["Y_"] == 1 else width["A_"] * width["B_"]
-        elif cell in _ADDERS | _GATES:
-            counts["adders" if cell in _ADDERS else "gates"] += max(width["A_"], width["B_"])
+            is_table = width["Y_WIDTH"] == 1
+            counts["multiplexers"] += (
+                width["A_WIDTH"] // 16 if is_table else width["A_WIDTH"] * width["B_WIDTH"]
+            )
+        elif cell.kind in _ADDERS | _GATES:
+            counts["adders" if cell.kind in _ADDERS else "gates"] += max(width["A_WIDTH"], width["B_WIDTH"])
+    # A DSP block holds the registers of its two operands and of their product.
     counts["registers"] -= 4 * operand_width(core.dsp) * core.multipliers
-    counts["product_bits"] = 0 if _has_dsp(target) else core.product_bits
+    counts["product_bits"] = 0 if target.has_dsp else core.product_bits
     for memory in core.memories:
-        placed = place(*memory, fabric(target))
+        placed = place(*memory, target.fabric)
         counts.update(
             lut_rams=placed.lut_rams, memory_joins=placed.multiplexed, stored_bits=placed.flip_flops
         )
     return counts
 
 
-def _has_dsp(target: Target) -> bool:
-    return target.capacity.get("dsp") != 0
+@dataclass
+class _Cell:
+    """One of Yosys's word-level cells, such as ``$add``."""
+
+    kind: str
+    widths: Counter[str] = field(default_factory=Counter)
+    constant_operands: int = 0
+
+
+def _cells(text: str) -> Iterator[_Cell]:
+    """Read the cells of a design in RTLIL, the text format that Yosys's manual defines."""
+    cell = None
+    for line in text.splitlines():
+        match line.split():
+            case ["cell", kind, _]:
+                cell = _Cell(kind.removeprefix("$"))
+            case ["parameter", name, value] if cell and name.endswith("WIDTH"):
+                cell.widths[name.removeprefix("\\")] = int(value)
+            case ["connect", "\\A" | "\\B", operand] if cell and operand[0].isdigit():
+                cell.constant_operands += 1
+            case ["end"] if cell:
+                yield cell
+                cell = None
 
 
 @cache

@@ -43,7 +43,7 @@ class Hardware:
         return self.assumed_mhz * (_FASTEST_OVER_USUAL if is_guess else 1)
 
     def core(self, spec: Spec, lanes: int) -> rtl.Core:
-        return rtl.Core(spec, lanes, control=self.control, dsp=self.target.dsp)
+        return rtl.Core(spec, lanes, self.control, self.target.dsp, self.channels, self.tlast)
 
     def beat_rate(self, spec: Spec) -> float:
         """Return the beats a second over all channels, or 0 where no sample rate is known."""
