@@ -118,7 +118,7 @@ def _draw_double_talk(panel: Axes, choice: Choice, talk: DoubleTalk) -> None:
     parts = {
         "echo": (talk.echo, _PALE),
         "near voice": (talk.near, _BLUE),
-        "echo left and damage": (left, _GREEN),
+        "echo left": (left, _GREEN),
     }
     for label, (signal, colour) in parts.items():
         power = np.mean(signal[: len(starts) * block].reshape(-1, block) ** 2, axis=1)
