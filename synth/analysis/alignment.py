@@ -20,6 +20,7 @@ _ALIAS_SHARE = 0.5
 _PERIODIC = 0.8
 """A signal repeats if it has this correlation with itself, after having had a negative one."""
 _DRIFT_BLOCKS = 64
+_FINE_BINS = 8
 _ENDS = (8, 4, 2)
 """The lag at each end of a recording is sought in these fractions of it, until one stands out."""
 
@@ -67,8 +68,8 @@ class Alignment:
         """Return the growth of the lag per sample that best explains the signals, apart from a jump."""
         x = jump.undone(self._x) if jump else self._x
         # Turned to the phase of the response's peak, the real parts of complex signals show the same drift.
-        turned = x * np.sign(np.vdot(delayed(x, lag), self._d))
-        return _find_drift(turned.real, self._d.real, lag)
+        in_phase = x * np.sign(np.vdot(delayed(x, lag), self._d))
+        return _find_drift(in_phase.real, self._d.real, lag)
 
     def _peak(self, d: np.ndarray) -> tuple[int | None, float]:
         """Return the lag if it stands out, and by how many standard deviations it does."""
@@ -136,6 +137,23 @@ def _find_drift(x: np.ndarray, d: np.ndarray, lag: int) -> float:
     one_sample = 1 / len(x)
     coarse = strongest(np.arange(-MAX_DRIFT, MAX_DRIFT, one_sample / 2))
     return strongest(coarse + one_sample * np.linspace(-0.5, 0.5, 101))
+
+
+def find_carrier_offset(x: np.ndarray, d: np.ndarray) -> float:
+    """Return by how many cycles a sample the phase of a complex ``d`` turns against that of ``x``."""
+    # The product of neighbouring samples does not turn, so it shows the lag even when d does.
+    lag = Alignment(x[1:] * x[:-1].conj(), d[1:] * d[:-1].conj()).lag or 0
+    size = fft.next_fast_len(_FINE_BINS * len(d))
+    spectrum = np.abs(fft.fft(d * delayed(x, lag).conj(), size))
+    peak = int(np.argmax(spectrum))
+    # A parabola through the peak and its neighbours places it between the bins.
+    below, top, above = spectrum[[peak - 1, peak, (peak + 1) % size]]
+    between = (above - below) / (2 * (2 * top - below - above) + np.finfo(float).tiny)
+    return float(fft.fftfreq(size)[peak] + between / size)
+
+
+def turned(x: np.ndarray, cycles_a_sample: float) -> np.ndarray:
+    return x * np.exp(2j * np.pi * cycles_a_sample * np.arange(x.shape[-1]))
 
 
 def stretch(x: np.ndarray, drift: float) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 
 import golden
 from golden.spec import RequestError
-from synth.analysis.alignment import Alignment, Jump, stretch
+from synth.analysis.alignment import Alignment, Jump, find_carrier_offset, stretch, turned
 from synth.analysis.correlation import busiest_stretch
 from synth.analysis.levels import Levels, is_clipped, offset
 from synth.analysis.wiener import FixedFilter, Wiener
@@ -51,9 +51,10 @@ class Diagnosis:
         self.levels = {name: Levels.of(signal) for name, signal in signals.items()}
 
         self._x_offsets, self._d_offset = np.array([[offset(row)] for row in columns.T]), offset(self.d)
-        self._x, self._d = columns.T - self._x_offsets, self.d - self._d_offset
+        self._recorded_x, self._d = columns.T - self._x_offsets, self.d - self._d_offset
         self._least_lag = least_lag
-        self._alignment = max((Alignment(row, self.d) for row in self._x), key=lambda a: a.distinctness)
+        self._x, self._alignment = self._recorded_x, _clearest_alignment(self._recorded_x, self.d)
+        self.carrier_offset = self._undo_carrier_offset() if np.iscomplexobj(self.d) else 0.0
 
     @property
     def lag_samples(self) -> int | None:
@@ -89,8 +90,12 @@ class Diagnosis:
 
     @cached_property
     def steady_x(self) -> np.ndarray:
-        """The references as rows, with their offsets removed and any jump and drift undone."""
+        """The references as rows, with no offsets, and any jump, drift and carrier offset undone."""
         return stretch(self._unbroken_x, self.drift) if self.drift else self._unbroken_x
+
+    @property
+    def is_steadied(self) -> bool:
+        return bool(self.drift or self.jump or self.carrier_offset)
 
     @cached_property
     def lateness(self) -> int:
@@ -125,12 +130,12 @@ class Diagnosis:
     @cached_property
     def as_recorded(self) -> Wiener:
         """Fixed filters for the recordings as they are, but for their offsets."""
-        return Wiener(self._x, self._d, self.lag_samples, _LONGEST, self.earliest)
+        return Wiener(self._recorded_x, self._d, self.lag_samples, _LONGEST, self.earliest)
 
     @cached_property
     def steady(self) -> Wiener:
-        """Fixed filters with any jump and drift undone. They show the response that a core must track."""
-        if not (self.drift or self.jump):
+        """Fixed filters for ``steady_x``. They show the response that a core must track."""
+        if not self.is_steadied:
             return self.as_recorded
         return Wiener(self.steady_x, self._d, self.lag_samples, _LONGEST, self.earliest)
 
@@ -216,6 +221,17 @@ class Diagnosis:
     def _steadied(self) -> FixedFilter:
         return self._probe(self.steady_x) if self.drift else self.unsteadied
 
+    def _undo_carrier_offset(self) -> float:
+        """Turn the references along with ``d`` if that gains, and return the cycles a sample."""
+        cycles = find_carrier_offset(self._x[0], self._d)
+        x = turned(self._x, cycles)
+        alignment = _clearest_alignment(x, self.d)
+        as_recorded_db = self._probe(self._x, self._alignment.lag or 0).erle_db
+        if self._probe(x, alignment.lag or 0).erle_db < max(as_recorded_db, 0) + CLEAR_GAIN_DB:
+            return 0.0
+        self._x, self._alignment = x, alignment
+        return cycles
+
     def _probe(self, x: np.ndarray, lag: int | None = None, earliest: int | None = None) -> FixedFilter:
         """Return a fixed filter around the lag. It may look ahead, unless ``earliest`` says otherwise."""
         if earliest is None:
@@ -228,3 +244,7 @@ class Diagnosis:
             return long
         # A tone leaves a long filter's equations all but singular, and needs only a short one.
         return max(long, fits.fit(_TONE_TAPS), key=lambda fit: fit.erle_db)
+
+
+def _clearest_alignment(references: np.ndarray, d: np.ndarray) -> Alignment:
+    return max((Alignment(x, d) for x in references), key=lambda alignment: alignment.distinctness)

@@ -21,7 +21,7 @@ _WEIGHT_HEADROOM = 1.1
 
 @dataclass(frozen=True)
 class Problem:
-    """``kind`` is late, lag, jump, drift, offset, clipping, level, unrelated or the name of a limit."""
+    """``kind`` is one word, such as late, drift or offset. ``docs/design.md`` lists them."""
 
     kind: str
     message: str
@@ -59,6 +59,12 @@ def _timing(diagnosis: Diagnosis, d_delay: int, frozen_erle_db: float | None) ->
             "jump",
             f"the lag jumps from {jump.before} to {jump.after} samples near sample {sample}, as when a "
             "buffer is dropped; the taps must cover both, and the filter has to learn again there",
+        )
+    if cycles := diagnosis.carrier_offset:
+        yield Problem(
+            "carrier",
+            f"the phase of d turns against that of x by {cycles:.3g} cycles a sample, which the weights must "
+            "chase; mix both with one oscillator, or take the offset out first",
         )
     if diagnosis.drift:
         if frozen_erle_db is None:

@@ -20,12 +20,12 @@ def describe(summary: Summary) -> str:
 def describe_response(findings: Findings) -> str:
     lag = "no lag stands out" if findings.lag_samples is None else f"lag {findings.lag_samples} samples"
     if findings.lag_jump:
-        lag += f", after a jump from {findings.lag_jump['before']}"
+        lag += f", after a jump from {findings.lag_jump.before}"
     drift = f"clock drift {findings.drift_ppm:.0f} ppm" if findings.drift_ppm else "no clock drift"
     if any(problem.kind == "unrelated" for problem in findings.problems):
         return f"{lag}; no response"
     response = f"response of length {findings.response_taps} from lag {findings.response_start}"
-    proviso = " once the lag is steadied" if findings.drift_ppm or findings.lag_jump else ""
+    proviso = " once x is realigned" if findings.is_steadied else ""
     return f"{lag}; {drift}; {response}; the best fixed filter gives {_db(findings.ceiling_db)}{proviso}"
 
 
@@ -191,12 +191,12 @@ def _levels(findings: Findings) -> str:
 
 
 def _fixed_filters(findings: Findings) -> str:
-    columns = 4 if findings.drift_ppm or findings.lag_jump else 3
+    columns = 4 if findings.is_steadied else 3
     rows = [
         (str(fit.taps), str(fit.x_delay), f"{fit.erle_db:.1f}", f"{fit.erle_without_drift_db:.1f}")[:columns]
         for fit in findings.fixed_filters
     ]
-    return md.table(("taps", "first lag", "ERLE dB", "once the lag is steadied")[:columns], rows)
+    return md.table(("taps", "first lag", "ERLE dB", "once x is realigned")[:columns], rows)
 
 
 def _candidates(entries: list[Entry]) -> str:

@@ -46,7 +46,7 @@ def _draw_response(panel: Axes, choice: Choice) -> None:
 
 def _draw_lengths(panel: Axes, choice: Choice) -> None:
     diagnosis, spec = choice.diagnosis, choice.best.spec
-    label = "best fixed filter" + (", lag steadied" if diagnosis.drift or diagnosis.jump else "")
+    label = "best fixed filter" + (", x realigned" if diagnosis.is_steadied else "")
     taps = [point.taps * spec.decimation for point in diagnosis.curve]
     panel.semilogx(taps, [_shown(choice, point.erle_db) for point in diagnosis.curve], ".-", label=label)
     panel.axhline(_shown(choice, choice.goal_db), color=_RED, linestyle="--", linewidth=1, label="goal")

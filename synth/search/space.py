@@ -102,7 +102,8 @@ class Space:
     def neighbours(self, options: FilterOptions, stride: int, keep: str = "") -> dict[str, FilterOptions]:
         """Return, by name, each move of ``stride`` half octaves that leaves the option ``keep`` alone."""
         tunable = [name for name in self._tunable(options) if name != keep]
-        taps, moves = options.taps or 1, {}
+        taps = options.taps or 1
+        moves: dict[str, FilterOptions] = {}
         for sign in (1, -1):
             turned = {name: _turned(name, getattr(options, name), sign * stride) for name in tunable}
             moves |= {f"{name}{sign}": _with(options, name, value) for name, value in turned.items()}

@@ -8,6 +8,7 @@ import numpy as np
 
 import golden
 from golden.spec import Spec
+from synth.analysis.alignment import Jump
 from synth.analysis.diagnosis import Diagnosis
 from synth.analysis.levels import Levels, colour
 from synth.analysis.problems import Problem, frozen_erle_db, problems
@@ -30,10 +31,14 @@ class FixedResult:
 
 @dataclass(frozen=True)
 class Findings:
-    """The diagnosis. A negative lag, start or ``x_delay`` means that ``d`` is ahead of ``x``."""
+    """The diagnosis. A negative lag, start or ``x_delay`` means that ``d`` is ahead of ``x``.
+
+    ``carrier_offset`` is in cycles a sample.
+    """
 
     lag_samples: int | None
-    lag_jump: dict[str, int] | None
+    lag_jump: Jump | None
+    carrier_offset: float
     drift_ppm: float
     lag_trend: Literal["grows", "shrinks", "steady"]
     reference_late: bool
@@ -47,13 +52,20 @@ class Findings:
     fixed_filters: list[FixedResult]
     problems: list[Problem]
 
+    @property
+    def is_steadied(self) -> bool:
+        return bool(self.drift_ppm or self.lag_jump or self.carrier_offset)
+
     @classmethod
     def of(cls, diagnosis: Diagnosis) -> "Findings":
         drift, jump, input_colour = diagnosis.drift, diagnosis.jump, colour(diagnosis.steady_x[0])
-        as_recorded = [diagnosis.as_recorded.fit(p.taps) if drift or jump else p for p in diagnosis.curve]
+        as_recorded = [
+            diagnosis.as_recorded.fit(p.taps) if diagnosis.is_steadied else p for p in diagnosis.curve
+        ]
         return cls(
             lag_samples=diagnosis.lag_samples,
-            lag_jump=jump and dataclasses.asdict(jump) | {"sample": diagnosis.excerpt.start + jump.sample},
+            lag_jump=jump and dataclasses.replace(jump, sample=diagnosis.excerpt.start + jump.sample),
+            carrier_offset=diagnosis.carrier_offset,
             drift_ppm=abs(drift) * 1e6,
             lag_trend="grows" if drift > 0 else "shrinks" if drift else "steady",
             reference_late=bool(diagnosis.lateness),
@@ -98,7 +110,7 @@ class DoubleTalkResult:
 @dataclass(frozen=True)
 class Simulated:
     samples: int
-    mismatches: int
+    mismatches: int | None
     simulator: str
     erle_db: float
 
@@ -194,8 +206,8 @@ def unsearched(brief: Brief, recording: Recording, diagnosis: Diagnosis, finding
 
 
 def summarise(choice: Choice, recording: Recording, findings: Findings) -> Summary:
-    result = choice.proof and _result(choice, choice.proof, recording)
-    found = recording_problems(choice, result and result.frozen_erle_db)
+    result = _result(choice, choice.proof, recording) if choice.proof else None
+    found = recording_problems(choice, result.frozen_erle_db if result else None)
     found += cautions(choice, result.frozen_erle_db) if result else []
     # These know the frozen weights' ERLE, and so have more to say of the same cause.
     fuller = {problem.kind: problem for problem in found}
@@ -273,8 +285,8 @@ def _entry(candidate: Candidate, choice: Choice) -> Entry:
         lanes=candidate.size.lanes,
         estimate=candidate.size.resources,
         cost=round(candidate.size.cost),
-        erle_db=outcome and outcome.erle_db,
-        held_erle_db=outcome and outcome.held_erle_db,
+        erle_db=outcome.erle_db if outcome else None,
+        held_erle_db=outcome.held_erle_db if outcome else None,
         meets_goal=candidate.meets_goal,
         reason=verdict(candidate, choice),
     )

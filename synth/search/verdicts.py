@@ -41,8 +41,10 @@ def cautions(choice: Choice, frozen_erle_db: float) -> Iterator[Problem]:
     if trial.grade == Grade.FADES:
         remedy = "none found keeps half of the goal there; a normalised algorithm, such as nlms, does best"
         yield Problem("fading", f"the filter fades: {trial.mark.fault}; {remedy}")
-    is_explained = diagnosis.drift or diagnosis.jump
-    if frozen_erle_db < min(trial.held_erle_db / 2, trial.held_erle_db - _CLEAR_DB) and not is_explained:
+    if (
+        frozen_erle_db < min(trial.held_erle_db / 2, trial.held_erle_db - _CLEAR_DB)
+        and not diagnosis.is_steadied
+    ):
         frozen = f"with its final weights frozen the filter gives only {frozen_erle_db:.1f} dB"
         yield Problem("tracking", f"{frozen}: the response changes, so it cancels only while it adapts")
 
@@ -50,7 +52,7 @@ def cautions(choice: Choice, frozen_erle_db: float) -> Iterator[Problem]:
 def limits(choice: Choice) -> list[Problem]:
     """Return what stands between the best filter and the goal, the tightest first.
 
-    The kinds are conditions, late, jump, drift, gain, width, chip, length, noise, stability and convergence.
+    ``docs/design.md`` lists the kinds.
     """
     best = choice.best
     if choice.meets_goal:
@@ -75,7 +77,7 @@ def _fragility(choice: Choice, fault: str) -> Iterator[Problem]:
 
 def _obstacles(choice: Choice) -> Iterator[Problem]:
     diagnosis, spec, goal_db = choice.diagnosis, choice.best.spec, choice.goal_db
-    timing = [p for p in recording_problems(choice) if p.kind in ("late", "jump", "drift")]
+    timing = [p for p in recording_problems(choice) if p.kind in ("late", "jump", "drift", "carrier")]
     yield from timing
 
     if (peak := diagnosis.response.peak) > spec.weight_range:
@@ -118,7 +120,7 @@ def _ceiling(choice: Choice) -> Iterator[Problem]:
         longest = f"{curve[-1].taps} taps, the most that a core or this recording allows"
         yield Problem("length", f"the response outlasts {longest}; they can cancel {ceiling_db:.1f} dB")
     else:
-        proviso = " even with the drift undone" if choice.diagnosis.drift else ""
+        proviso = " even with x realigned" if choice.diagnosis.is_steadied else ""
         rest = "the rest of d is a wanted signal, noise, distortion or a change in the response"
         yield Problem("noise", f"no fixed filter of any length passes {ceiling_db:.1f} dB{proviso}: {rest}")
 

@@ -243,3 +243,13 @@ def test_finds_the_response_of_complex_signals_and_of_several_references(is_comp
     assert (diagnosis.response.start, diagnosis.response.taps) == (30, 6)
     np.testing.assert_allclose(diagnosis.response.weights, plant, atol=1e-3)
     assert problems(diagnosis) == []
+
+
+@pytest.mark.parametrize("cycles_a_sample", [2e-5, -0.013])
+def test_a_carrier_offset_is_named(cycles_a_sample):
+    x = np.exp(2j * np.pi * np.random.default_rng(0).random(8000)) / 4
+    turning = np.exp(2j * np.pi * cycles_a_sample * np.arange(len(x)))
+    diagnosis = Diagnosis(x, signal.lfilter(np.pad(PLANT, (20, 0)), 1, x) * turning)
+    assert [problem.kind for problem in problems(diagnosis)] == ["carrier"]
+    assert diagnosis.carrier_offset == pytest.approx(cycles_a_sample, abs=1e-6)
+    assert diagnosis.lag_samples == 22
