@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from golden.families.rls.formats import RlsFormats
+from golden.families.rls.options import RlsOptions
 from golden.families.variable_step.formats import VariableStepFormats
 from golden.formats import Format, Formats
 from golden.spec import Spec
@@ -66,8 +68,9 @@ def register_map(spec: Spec, channels: int = 1) -> list[Register]:
             "THRESHOLD", 0x14, "The clipping level.", formats.sample, formats.threshold_code(spec.threshold)
         )
     if spec.forgetting:
-        code = formats.inflation.code(spec.inflation)
-        setting("FORGETTING", 0x18, "1 / forgetting factor - 1.", formats.inflation, code)
+        inflation = RlsFormats(spec).inflation
+        code = inflation.code(RlsOptions.of(spec).inflation)
+        setting("FORGETTING", 0x18, "1 / forgetting factor - 1.", inflation, code)
     if channels > 1:
         description = "The channel that STATUS, PRESENT_STEP and WEIGHTS show. Settings are for all channels."
         if not spec.variable_step:

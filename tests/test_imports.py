@@ -1,8 +1,10 @@
-"""Imports run one way: synth -> rtl -> golden's Spec and formats."""
+"""Imports run one way: from synth to rtl to golden's Spec and formats, and down the layers of each."""
 
 import ast
 from graphlib import TopologicalSorter
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).parents[1]
 SOURCES = {
@@ -72,3 +74,48 @@ def test_the_product_needs_neither_tests_nor_benchmarks():
 def test_no_modules_import_each_other():
     graph = {module: names & SOURCES.keys() for module, names in IMPORTS.items()}
     assert len(list(TopologicalSorter(graph).static_order())) == len(SOURCES)
+
+
+LAYERS = {
+    "golden": [
+        "arrays cache catalogue constellations factors",
+        "combinations",
+        "spec",
+        "formats signals voice",
+        "kernels shapes",
+        "families filter metrics scenarios theory tuning",
+    ],
+    "rtl": ["cells registers", "schedule", "blocks context", "stages", "families shell", "core"],
+    "synth": [
+        "errors support",
+        "flow recordings",
+        "cosim hdl sizing",
+        "export request",
+        "analysis board",
+        "search sweep",
+        "cli",
+        "commands",
+        "__main__",
+    ],
+}
+"""Lowest first. A module imports only from its own layer and those below it."""
+
+
+@pytest.mark.parametrize("package", LAYERS)
+def test_no_layer_imports_one_above_it(package):
+    height = {part: level for level, layer in enumerate(LAYERS[package]) for part in layer.split()}
+    inside = {module: height[module.split(".")[1]] for module in SOURCES if module.startswith(f"{package}.")}
+    # This one only finds a family's modules by name, which is how the Spec and the formats reach them.
+    inside.pop("golden.families", None)
+    upward = [
+        f"{module} imports {name}"
+        for module, level in inside.items()
+        for name in IMPORTS[module]
+        if inside.get(name, 0) > level
+    ]
+    assert upward == []
+
+
+def test_no_command_imports_another():
+    commands = {module for module in SOURCES if module.startswith("synth.commands.")}
+    assert len(commands) >= 5 and not any(IMPORTS[command] & commands for command in commands)

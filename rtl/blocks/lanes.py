@@ -39,7 +39,8 @@ class Lanes:
     """The weights: each pass reads them, adds its increments, clamps them and writes them back.
 
     They are stored with half a coefficient bit added, so that cutting them rounds to nearest.
-    A core may have several, told apart by ``prefix``, on one sweep. The register port sees the one without.
+    A core may have several, told apart by ``prefix``, on one sweep. The one without is the main filter:
+    the register port sees it, and only its clamps raise ``saturated``.
     """
 
     def __init__(self, context: Context, sweep: Sweep, prefix: str = "") -> None:
@@ -110,7 +111,8 @@ class Lanes:
             if self._port:
                 weights = self._port.serve(weights)
             stored = self.bank.replace(weights, pipe.always)
-            self._alarm([overflow for _, overflows in sums for overflow in overflows])
+            if not self._prefix:
+                self._alarm([overflow for _, overflows in sums for overflow in overflows])
         return stored
 
     def filter(self, weights: Vector, inputs: Vector) -> Number:

@@ -40,13 +40,13 @@ def reciprocal(divisor: Timed, least: int, bits: int) -> Reciprocal:
     The divisor's code must be ``least`` or more. The exponent counts its octaves above that.
     """
     stages = exponent_width(len(divisor), least)
-    leading, exponent = _normalise(divisor.with_bits(divisor.value[:-1], 0), least.bit_length(), stages, bits)
+    leading, exponent = normalise(divisor.with_bits(divisor.value[:-1], 0), least.bit_length(), stages, bits)
     quotient = _look_up(leading, bits) if bits <= _LARGEST_TABLE_BITS else _divide(leading, bits)
     fraction = bits + least.bit_length() - divisor.fraction
     return Reciprocal(quotient.with_bits(Cat(quotient.value, 1, 0).as_signed(), fraction), exponent)
 
 
-def _normalise(value: Timed, least_length: int, stages: int, bits: int) -> tuple[Timed, Timed]:
+def normalise(value: Timed, least_length: int, stages: int, bits: int) -> tuple[Timed, Timed]:
     """Return the ``bits`` bits behind the leading one, and how far above ``least_length`` that one is."""
     # With this much padding the greatest shift is all ones, so the exponent is the shift inverted.
     above = least_length + (1 << stages) - 1 - len(value)

@@ -35,7 +35,7 @@ class SerialMultiplier:
     """
 
     def __init__(self, pipe: Pipeline, cycle: int) -> None:
-        self._pipe, self._first, self.free = pipe, cycle, cycle
+        self._pipe, self.first_cycle, self.free = pipe, cycle, cycle
         self._width = operand_width(pipe.dsp)
         self._digit = self._width - 1
         # Two ranks of operand selection, the block with any registers around it, and the negation.
@@ -74,7 +74,7 @@ class SerialMultiplier:
 
     def finish(self) -> None:
         pipe = self._pipe
-        pipe.require_period(self.free - self._first)
+        pipe.require_period(self.free - self.first_cycle)
         product = multiply(self._operand(0, "wide"), self._operand(1, "narrow"), "digit_product")
         negates = self._during("negates", self._to_accumulator - 1)
         term = product.map(lambda bits: Mux(negates, ~bits, bits)).reg("digit_term").value

@@ -15,7 +15,7 @@ from rtl.schedule.timed import Timed
 
 
 class Taps:
-    """The history of the input, and that of the regressor as it was when the landing update was made.
+    """The history of the input, and that of the regressor as it was when this pass's update was made.
 
     That is ``1 + delay + age`` passes ago. ``directions`` has its vector for each sample of the beat.
     A constant ``direction_factor`` multiplies those in each lane. Several filters may share one ``Taps``.
@@ -64,9 +64,11 @@ class Taps:
                 self._regressors.write(word, when=pipe.always)
 
     def _input_history(self, cycle: int, keep_previous: bool = False) -> History:
-        pipe, options = self._context.pipe, {"overhang": self._overhang, "keep_previous": keep_previous}
+        pipe, x, overhang = self._context.pipe, self._context.x, self._overhang
         with pipe.block("inputs", History):
-            self._inputs = History(self.sweep, "input", self._context.x, pipe.is_sample, cycle, **options)
+            self._inputs = History(
+                self.sweep, "input", x, pipe.is_sample, cycle, overhang=overhang, keep_previous=keep_previous
+            )
         return self._inputs
 
     def _regressor_history(self, cycle: int, passes: int) -> list[Number]:

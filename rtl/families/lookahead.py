@@ -1,4 +1,4 @@
-"""Look-ahead: correct the error for the updates that the pipeline has not yet landed.
+"""Look-ahead: correct the error for the updates that are still on their way to the weights.
 
     y(n) = w(n-D)'x(n) + sum of s(n-k) r_k(n) for k = 1..D,   r_k(n) = g(n-k)'x(n)
 

@@ -89,7 +89,7 @@ class State:
 class Queue:
     """A ``State`` whose value comes back ``passes`` passes later, through a RAM. Until then it is zero.
 
-    Only the passes for which ``counts`` holds move it on.
+    Only the passes that write it move it on.
     """
 
     def __init__(
