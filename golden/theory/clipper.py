@@ -12,7 +12,17 @@ BEST_DELTA = 0.612
 TRACKING_THRESHOLD = 0.75
 """Normalised clipped LMS clips at this share of mean|x|, which holds delta at 0.6."""
 
+TRACKING_DELTA = TRACKING_THRESHOLD * math.sqrt(2 / math.pi)
+
+_HIGHEST_DELTA = 8.0
+"""Nothing Gaussian passes a higher threshold, and the moments would underflow."""
+
 _erfc = np.vectorize(math.erfc, otypes=[float])
+
+
+def relative_threshold(threshold: float, part_rms: float) -> float:
+    """Return ``delta``. Each part of a complex input is clipped by itself, so a part's rms counts."""
+    return min(threshold / part_rms, _HIGHEST_DELTA)
 
 
 def active_share(delta: Values) -> Values:

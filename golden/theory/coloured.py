@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from golden.spec import Spec
 from golden.theory import clipper, moments, records
 
 
@@ -55,18 +54,6 @@ def normalised(rows: np.ndarray, regularization: float) -> Update:
     divisors = np.maximum(np.einsum("nt,nt->n", rows, rows) + regularization, 1e-100)[:, None]
     pull = records.covariance(rows / np.sqrt(divisors))
     return Update(pull, records.covariance(rows / divisors), np.eye(len(pull)))
-
-
-def of_spec(spec: Spec, rows: np.ndarray, input_rms: float) -> Update | None:
-    """Return this algorithm's update on these input vectors, or None where no formula has been checked."""
-    if spec.algorithm == "nlms":
-        return normalised(rows, spec.regularization or 0.0)
-    if spec.algorithm not in ("lms", "clms", "sign-data", "rls", "crls"):
-        return None
-    covariance = records.covariance(rows)
-    delta = moments.relative_threshold(spec, input_rms)
-    update = clipped(covariance, delta) if spec.kind.ternary else plain(covariance)
-    return update.decorrelated() if spec.kind.family == "rls" else update
 
 
 def modes(update: Update) -> tuple[np.ndarray, np.ndarray]:

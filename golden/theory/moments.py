@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from golden.spec import Spec
 from golden.theory import clipper
 from golden.theory.conditions import Values
 
@@ -28,6 +27,18 @@ class Moments(NamedTuple):
     def thinned(self, share: Values) -> "Moments":
         """Return the moments when only this share of the update's energy is applied."""
         return self._replace(pull=self.pull * share, size=self.size * share, spread=self.spread * share)
+
+    def summed(self, block: int) -> "Moments":
+        """Return the moments of a beat that sums this many updates, each made from the same weights."""
+        beat = self.thinned(block)
+        return beat._replace(spread=beat.spread + block * (block - 1) * self.pull**2)
+
+    def paired(self) -> "Moments":
+        """Return the moments of the complex filter whose parts are these real taps, two by two.
+
+        Its input is circular, and ``input_rms`` becomes the rms of both parts together.
+        """
+        return self.thinned(2)._replace(taps=self.taps // 2, input_rms=self.input_rms * math.sqrt(2))
 
 
 def plain(taps: int, input_rms: Values) -> Moments:
@@ -72,28 +83,3 @@ def largest(taps: int, input_rms: Values, updates: int) -> Moments:
     ways = np.cumsum(np.log(np.where(rivals, (taps - rivals) / np.maximum(rivals, 1), 1)), axis=0)
     kept = np.exp(ways + rivals * np.log(exceeding) + (taps - 1 - rivals) * np.log1p(-exceeding)).sum(axis=0)
     return plain(taps, input_rms).thinned(np.sum(level**2 * clipper.correlation(level) * kept) * level[0])
-
-
-def relative_threshold(spec: Spec, input_rms: float) -> float:
-    """Return a clipped or signed algorithm's ``delta``."""
-    if spec.kind.direction == "sign":
-        return 0.0
-    if spec.threshold is None:
-        return clipper.TRACKING_THRESHOLD * math.sqrt(2 / math.pi)
-    # Nothing Gaussian passes a higher threshold, and the moments would underflow.
-    return min(spec.threshold / input_rms, 8.0)
-
-
-def of_spec(spec: Spec, input_rms: float) -> Moments:
-    """Return the moments of any algorithm that has a step. The projections act as NLMS on white input."""
-    kind, taps, regularization = spec.kind, spec.taps, spec.regularization or 0.0
-    if kind.ternary:
-        delta = relative_threshold(spec, input_rms)
-        if kind.normalised:
-            return normalised_clipped(taps, input_rms, delta, regularization)
-        return clipped(taps, input_rms, delta)
-    if kind.normalised:
-        return normalised(taps, input_rms, regularization)
-    if spec.updates:
-        return largest(taps, input_rms, spec.updates)
-    return plain(taps, input_rms).thinned(1 / (spec.stride or 1))

@@ -1,116 +1,161 @@
-"""A recording cut into short passages, to find its level and the passage that limits the step."""
+"""A recording cut into short passages, to find its level and the passage that limits the step.
+
+A recording is real or complex, and has a column for each value that arrives with a sample of d.
+"""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import IntEnum
 
 import numpy as np
 
+from golden.factors import ceil_div
 from golden.spec import Spec
-from golden.theory import clipper
 
 _CHUNK = 1 << 18
 _SHORTEST_PASSAGE = 256
 _PAUSE = 0.01
 """A passage whose power is under this share of the mean is a pause."""
 
-_QUIET = 0.25
+_EVEN = 0.25
+"""A stretch is steady if its quietest passage has this share of the power of its loudest."""
+
 _STEADY_PASSAGES = 32
-_CLIPPING_ALLOWANCE = {"lms": 3.0, "rls": 2.0}
-"""A clipped update points away from the input, so on real signals it can diverge this much sooner."""
+
+
+class Load(IntEnum):
+    """What an update's ``g'x`` sums over the taps. The value is the power of x that it grows by."""
+
+    MAGNITUDE = 1
+    ENERGY = 2
+
+
+@dataclass(frozen=True)
+class Passages:
+    """Each passage's greatest ``g'x``, and the share of its power that lies in its strongest mode."""
+
+    peaks: np.ndarray
+    tonal_shares: np.ndarray
+
+    def normalised(self, regularization: float) -> "Passages":
+        """Return the passages as an update meets them that divides by ``g'x + regularization``."""
+        return replace(self, peaks=self.peaks / (self.peaks + (regularization or np.finfo(float).tiny)))
+
+    def max_step(self, delay: float = 0, allowance: float = 1.0) -> float:
+        """Return a step that is stable on every passage. Derived.
+
+        An update changes the error on its own input by ``step g'x``, so it overshoots once that passes 2.
+        This is ``lms.safe_step`` with each passage's peak and colour. ``allowance`` multiplies the peak.
+        """
+        worst = float(np.max(self.peaks * (allowance + 2 * delay * self.tonal_shares), initial=0))
+        return 2 / worst if worst else np.inf
+
+
+def mean_delay(spec: Spec) -> float:
+    """Return by how many samples an update is late, on average. In a beat it also waits for the others."""
+    return spec.delay * spec.block + (spec.block - 1) / 2
+
+
+def columns(spec: Spec, x: np.ndarray) -> np.ndarray:
+    """Return x with a row for each sample of d."""
+    return x[: len(x) // spec.decimation * spec.decimation].reshape(-1, spec.inputs)
+
+
+def span(spec: Spec) -> int:
+    """Return the number of rows of ``columns`` that the filter sees at once."""
+    return ceil_div(spec.taps, spec.decimation)
+
+
+def measure(spec: Spec, x: np.ndarray, load: Load, gain: float = 1.0) -> Passages:
+    """Return the passages of x at this gain, as the filter sees them. Colour matters only with a delay."""
+    taps, delay = span(spec), mean_delay(spec)
+    length = taps * ceil_div(max(_SHORTEST_PASSAGE, round(4 * delay)), taps)
+    peaks, shares = [np.zeros(0)], [np.zeros(0)]
+    for chunk in _chunks(columns(spec, x), length, taps):
+        loads = sliding_sum((np.abs(real_parts(amplified(chunk, gain))) ** int(load)).sum(axis=1), taps)
+        peaks.append(loads[taps:].reshape(-1, length).max(axis=1))
+        count = len(peaks[-1])
+        shares.append(_tonal_shares(chunk[taps:], count, taps) if delay else np.zeros(count))
+    return Passages(np.concatenate(peaks), np.concatenate(shares))
+
+
+def amplified(signal: np.ndarray, gain: float) -> np.ndarray:
+    """Return the signal as a converter delivers it at this gain, which clips at full scale."""
+    if gain == 1:
+        return signal
+    parts = real_parts(signal)
+    limits = np.maximum(np.abs(parts), 1)
+    return np.clip(gain * parts, -limits, limits).view(_exact(signal))
+
+
+def rms(signal: np.ndarray) -> float:
+    """Return the rms over all columns, in double precision and with no copy of a long signal."""
+    values = signal.reshape(-1)
+    parts = (values.real, values.imag) if np.iscomplexobj(values) else (values,)
+    energy = sum(np.einsum("n,n->", part, part, dtype=np.float64) for part in parts)
+    return float(np.sqrt(energy / max(len(values), 1)))
 
 
 def active_rms(signal: np.ndarray, *, without_dc: bool = False) -> float:
     """Return the rms outside pauses, so that long silences do not dilute it."""
     # A length that nearly divides the signal's, so that the end of a short one counts too.
     length = len(signal) // (len(signal) // _SHORTEST_PASSAGE + 1)
-    levels = powers(signal, max(length, 1), without_dc)
+    levels = powers(signal, max(length, 1), without_dc=without_dc)
     return float(np.sqrt(levels[levels > _PAUSE * levels.mean()].mean())) if levels.any() else 0.0
 
 
 def quietest_steady_rms(signal: np.ndarray, *, without_dc: bool = False) -> float:
     """Return the rms of the quietest long stretch of even level that is not a pause, or infinity."""
-    levels = powers(signal, _SHORTEST_PASSAGE, without_dc)
+    levels = powers(signal, _SHORTEST_PASSAGE, without_dc=without_dc)
     stretches = levels[: len(levels) // _STEADY_PASSAGES * _STEADY_PASSAGES].reshape(-1, _STEADY_PASSAGES)
     least, most = stretches.min(axis=1), stretches.max(axis=1)
-    steady = (least > _QUIET * most) & (least > _PAUSE * levels.sum() / max(len(levels), 1))
+    steady = (least > _EVEN * most) & (least > _PAUSE * levels.sum() / max(len(levels), 1))
     return float(np.sqrt(stretches[steady].mean(axis=1).min(initial=np.inf)))
 
 
-def noise_share(spec: Spec, x: np.ndarray, d: np.ndarray) -> float:
-    """Return the share of d's power that stays when x falls quiet, or 0 if x hardly ever does."""
-    d = d[spec.x_delay :]
-    samples, length = min(len(x), len(d)), max(spec.taps, 16)
-    heard, wanted = (powers(signal[:samples], length, spec.dc_block) for signal in (x, d))
-    # An echo reaches one passage past its cause.
-    quiet = np.flatnonzero(np.maximum(heard[1:], heard[:-1]) < _QUIET * heard.sum() / max(len(heard), 1)) + 1
-    if len(quiet) <= len(heard) // 20 or not wanted.any():
-        return 0.0
-    return float(np.clip(wanted[quiet].mean() / wanted.mean() - heard[quiet].mean() / heard.mean(), 0, 1))
-
-
-def max_step(spec: Spec, x: np.ndarray, *, gaussian: bool = False) -> float:
-    """Return a step that is stable on the loudest and most coloured passage of ``x``. Derived.
-
-    An update changes the error on its own input by ``step g'x``, so it overshoots once that passes 2.
-    This is ``lms.safe_step`` with the passage's peak ``g'x`` in place of the mean, and the passage's colour.
-    For clipped RLS the step is the gain times P.
-    """
-    allowance = _CLIPPING_ALLOWANCE[spec.kind.family] if spec.kind.ternary and not gaussian else 1.0
-    worst = 0.0
-    for passages, loads in _passages(spec, x):
-        load = loads.max(axis=1)
-        share = _strongest_share(passages, spec.taps) if spec.delay else 0.0
-        if spec.kind.normalised and spec.kind.family != "rls":
-            load = load / (load + (spec.regularization or np.finfo(float).tiny))
-        worst = max(worst, float(np.max(load * (allowance + 2 * spec.delay * share))))
-    return 2 / worst if worst else np.inf
-
-
-def powers(signal: np.ndarray, length: int, without_dc: bool) -> np.ndarray:
-    """Return the power of each whole passage of this length."""
-    mean = float(np.mean(signal, dtype=np.float64)) if without_dc and len(signal) else 0.0
-    rows = signal[: len(signal) // length * length].reshape(-1, length)
-    levels, span = np.empty(len(rows)), _CHUNK // length
-    for start in range(0, len(rows), span):
-        chunk = rows[start : start + span].astype(np.float64) - mean
-        levels[start : start + span] = np.einsum("ps,ps->p", chunk, chunk) / length
+def powers(signal: np.ndarray, length: int, *, without_dc: bool = False) -> np.ndarray:
+    """Return the mean power of each whole passage of this length."""
+    offset = signal.mean(axis=0, dtype=_exact(signal)) if without_dc and len(signal) else 0.0
+    levels, per_chunk = np.empty(len(signal) // length), max(_CHUNK // length, 1)
+    for start in range(0, len(levels), per_chunk):
+        count = min(per_chunk, len(levels) - start)
+        chunk = signal[start * length : (start + count) * length].astype(_exact(signal)) - offset
+        rows = chunk.reshape(count, -1)
+        levels[start : start + count] = np.einsum("ps,ps->p", rows, rows.conj()).real / rows.shape[1]
     return levels
 
 
+def real_parts(rows: np.ndarray) -> np.ndarray:
+    """Return the rows with each complex value as two real ones."""
+    return np.ascontiguousarray(rows, _exact(rows)).view(np.float64)
+
+
 def sliding_sum(values: np.ndarray, length: int) -> np.ndarray:
-    """Return the sum of each value and the ``length - 1`` before it."""
-    sums = np.cumsum(values)
+    """Return the sum of each row and the ``length - 1`` before it."""
+    sums = np.cumsum(values, axis=0)
     sums[length:] -= sums[:-length].copy()
     return sums
 
 
-def direction(spec: Spec, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return ``x``, its clip or its sign, and the factor that normalisation puts on each sample's step."""
-    magnitudes, threshold = np.abs(x), np.asarray(spec.threshold or 0.0)
-    if spec.kind.direction == "clip" and spec.threshold is None:
-        threshold = clipper.TRACKING_THRESHOLD * sliding_sum(magnitudes, spec.taps) / spec.taps
-    g = np.sign(x) * (magnitudes > threshold) if spec.kind.ternary else x
-    if not spec.kind.normalised or spec.kind.family == "rls":
-        return g, np.ones(len(x))
-    divisors = sliding_sum(g * x, spec.taps) + (spec.regularization or 0.0)
-    return g, np.divide(1, divisors, out=np.zeros(len(x)), where=divisors > 0)
+def _exact(signal: np.ndarray) -> np.dtype:
+    return np.result_type(signal, np.float64)
 
 
-def _passages(spec: Spec, x: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Yield x and the sliding ``g'x``, one passage to a row."""
-    taps = spec.taps
-    length = taps * -(-max(_SHORTEST_PASSAGE, 4 * spec.delay) // taps)
-    span = _CHUNK // length * length
-    for start in range(0, len(x), span):
-        first, stop = max(start - taps, 0), min(start + span, len(x))
-        padding = taps - (start - first), (start - stop) % length
-        chunk = np.pad(np.asarray(x[first:stop], dtype=np.float64), padding)
-        products = np.abs(chunk)
-        products *= (products > (spec.threshold or 0.0)) if spec.kind.ternary else products
-        yield chunk[taps:].reshape(-1, length), sliding_sum(products, taps)[taps:].reshape(-1, length)
+def _chunks(x: np.ndarray, length: int, past: int) -> Iterator[np.ndarray]:
+    """Yield x as whole passages of this length, each chunk behind the ``past`` rows before it."""
+    size = max(_CHUNK // length, 1) * length
+    for start in range(0, len(x), size):
+        first, stop = max(start - past, 0), min(start + size, len(x))
+        padding = past - (start - first), (start - stop) % length
+        yield np.pad(x[first:stop].astype(_exact(x)), (padding, (0, 0)))
 
 
-def _strongest_share(passages: np.ndarray, taps: int) -> np.ndarray:
+def _tonal_shares(x: np.ndarray, count: int, taps: int) -> np.ndarray:
     """Estimate each passage's largest eigenvalue over its trace: 1 for DC, and 1 / taps for white noise."""
-    spectra = np.fft.rfft(passages.reshape(len(passages), -1, taps), 2 * taps)
-    peaks = (spectra.real**2 + spectra.imag**2).sum(axis=1).max(axis=1)
-    return peaks / np.maximum(taps * np.einsum("ps,ps->p", passages, passages), np.finfo(float).tiny)
+    windows = x.T.reshape(x.shape[1], count, -1, taps)
+    transform = np.fft.fft if np.iscomplexobj(x) else np.fft.rfft
+    spectra = (np.abs(transform(windows, 2 * taps)) ** 2).sum(axis=2)
+    # The columns may all carry one tone, so their peaks add.
+    strongest = spectra.max(axis=2).sum(axis=0)
+    energies = (np.abs(windows) ** 2).sum(axis=(0, 2, 3))
+    return strongest / np.maximum(taps * energies, np.finfo(float).tiny)

@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from golden.theory.passages import real_parts
+
 _BUDGET = 1 << 21
 """Samples examined, however long the recording and the filter."""
 
@@ -11,12 +13,23 @@ _SEGMENT = 64
 
 
 def vectors(record: np.ndarray, length: int) -> np.ndarray:
-    """Return input vectors from all over the record, one to a row, newest sample first."""
-    windows = sliding_window_view(record, length)[:, ::-1]
-    count = min(len(windows), _BUDGET // max(length, 32))
+    """Return real input vectors from all over the record, one to a row, newest sample first.
+
+    The columns of a record are interleaved. A complex vector gives two real ones of twice the length: those
+    that meet the weights' parts in the real and in the imaginary part of the output.
+    """
+    columns = record.reshape(len(record), -1)
+    windows = sliding_window_view(columns, length, axis=0).transpose(0, 2, 1)[:, ::-1]
+    count = min(len(windows), _BUDGET // max(windows[0].size, 32))
     # Random starts, because even ones would lock onto a periodic input.
     starts = np.random.default_rng(0).choice(len(windows), count, replace=False)
-    return windows[np.sort(starts)].astype(np.float64, copy=False)
+    rows = windows[np.sort(starts)].reshape(count, -1)
+    return real_parts(np.concatenate([rows, 1j * rows]) if np.iscomplexobj(rows) else rows)
+
+
+def spans_whole_taps(weights: int, values_per_tap: int) -> bool:
+    """Whether ``covariance`` can be taken of vectors of this many real values."""
+    return weights <= _EXACT_TAPS or _SEGMENT % values_per_tap == 0
 
 
 def covariance(rows: np.ndarray) -> np.ndarray:

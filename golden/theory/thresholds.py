@@ -4,10 +4,14 @@ Each returns ``delta``, the threshold over the input's rms. When the step is fre
 ``clipper.BEST_DELTA`` at every noise level.
 """
 
+import math
+from collections.abc import Callable
+
 import numpy as np
 
+from golden.spec import Spec
 from golden.theory import clipper
-from golden.theory.conditions import Values, bisect, where_stable
+from golden.theory.conditions import Conditions, Values, bisect, where_stable
 
 _HIGHEST = 8.0
 _HIGHEST_ONLINE = 2.5
@@ -46,3 +50,11 @@ def for_misalignment(taps: int, input_rms: Values, step: Values, noise_rms: Valu
     """Return the lowest threshold, which is the fastest, that reaches ``target`` on a fixed plant."""
     ratio = 2 * input_rms * target / (step * taps * (noise_rms**2 + input_rms**2 * target))
     return bisect(lambda delta: clipper.active_share(delta) > ratio * clipper.correlation(delta), _HIGHEST)
+
+
+def absolute(solve: Callable[..., Values], spec: Spec, step: float, conditions: Conditions) -> float:
+    """Return the threshold that ``for_step`` or ``for_forgetting`` gives this filter, real or complex."""
+    part_rms = conditions.input_rms / math.sqrt(spec.parts)
+    # Each part of a complex weight takes two real updates a sample, so each meets half of its drift.
+    levels = conditions.noise_rms, conditions.drift_rms / math.sqrt(spec.parts)
+    return part_rms * float(solve(spec.weight_count * spec.parts, part_rms, step, *levels))

@@ -5,13 +5,39 @@ from typing import Any
 
 import numpy as np
 
+from golden.signals import checked_signal
 from golden.spec import RequestError, Spec, flag
-from golden.theory import rounding
+from golden.theory import passages
 from golden.theory.conditions import NOMINAL_INPUT_RMS, NOMINAL_NOISE_RMS, Conditions, decibels
 from golden.theory.forecast import Forecast, forecast
+from synth.cli.printing import describe_filter
+from synth.request.loading import has_own_input, load_recording, scenario_of
+from synth.request.options import Options
+from synth.request.tuning import choose_spec, draft_spec
+from synth.support.output import json_text
 
 _LEVELS = (1e-12, 1e6)
-_CLIPPING_RMS = 0.3
+
+
+def run(options: Options) -> int:
+    draft_spec(options)
+    signals = options.signals
+    recording = load_recording(options) if has_own_input(signals) else None
+    spec = choose_spec(options, recording)
+    # The user's own levels come before those of a scenario.
+    assumed = scenario_of(signals) or Conditions()
+    result = predict(
+        spec,
+        input_rms=signals.input_rms,
+        noise_rms=assumed.noise_rms if signals.noise_rms is None else signals.noise_rms,
+        drift_rms=assumed.drift_rms if signals.drift_rms is None else signals.drift_rms,
+        x=recording.x if recording else None,
+    )
+    if options.run.json:
+        print(json_text(result), end="")
+    else:
+        print(describe_filter(options, spec), describe(result), sep="\n")
+    return 0
 
 
 def predict(
@@ -29,7 +55,6 @@ def predict(
     """
     conditions = _conditions(spec, input_rms, noise_rms, drift_rms or 0.0, x)
     result = forecast(spec, conditions)
-    rounded, rounding_notes = _with_rounding(spec, conditions, result)
 
     def level(power: float | None) -> float | None:
         return round(float(decibels(power)), 3) if power and result.valid else None
@@ -41,24 +66,24 @@ def predict(
         "drift_rms": conditions.drift_rms,
         "input": "white" if result.white else "recorded",
         "valid": result.valid,
-        "approximate": not result.gaussian,
+        "approximate": not result.input.gaussian,
         "stable": result.stable,
         "max_step": result.max_step,
         "misalignment_db": level(result.misalignment),
         "refined_misalignment_db": level(result.refined_misalignment),
         "mse_db": level(result.mse),
         "direction_error_db": level(result.direction_error),
-        "fixed_misalignment_db": level(rounded and rounded[0]),
-        "fixed_mse_db": level(rounded and rounded[1]),
+        "fixed_misalignment_db": level(result.fixed_misalignment),
+        "fixed_mse_db": level(result.fixed_mse),
         "samples_per_10_db": _samples_per_10_db(result),
-        "notes": result.limits + result.notes + rounding_notes,
+        "notes": result.limits + result.notes,
     }
     if conditions.drift_rms:
-        if spec.kind.family == "rls":
+        if spec.forgetting:
             document["best_forgetting"] = result.best_step and 1 - result.best_step
         else:
             document["best_step"] = result.best_step
-        if spec.kind.direction == "clip":
+        if spec.kind.takes("threshold"):
             document["best_threshold"] = result.best_threshold
     return document
 
@@ -100,9 +125,12 @@ def _conditions(
     if x is not None:
         if input_rms is not None:
             raise RequestError("give --x or --input-rms, not both: the recording sets the level")
-        x = np.asarray(x)
-        x = x - x.mean() if spec.dc_block and x.size else x
-        input_rms = math.sqrt(np.einsum("n,n->", x, x, dtype=np.float64) / max(len(x), 1))
+        x = checked_signal("x", x, any_level=True)
+        if (x.shape[1:] or (1,)) != (spec.references,) or (np.iscomplexobj(x) and not spec.complex):
+            raise RequestError(f"x is {x.dtype} of shape {x.shape}, which this filter does not take")
+        x = x.astype(complex, copy=False) if spec.complex else x
+        x = x - x.mean(axis=0) if spec.dc_block and x.size else x
+        input_rms = passages.rms(x)
         if not input_rms:
             raise RequestError("x is silent, so nothing would adapt")
     levels = {
@@ -116,22 +144,6 @@ def _conditions(
             zero = "" if name == "input_rms" else "0, or "
             raise RequestError(f"{flag(name)} must be {zero}from {low:g} to {high:g}, not {value:g}")
     return Conditions(**levels, record=x)
-
-
-def _with_rounding(
-    spec: Spec, conditions: Conditions, exact: Forecast
-) -> tuple[tuple[float, float] | None, list[str]]:
-    """Return the misalignment and the error at this Spec's widths, where a formula gives them, and notes."""
-    notes = []
-    if exact.valid and exact.misalignment == 0:
-        notes.append("with no noise and no drift, the error in exact arithmetic falls without limit")
-    if spec.kind.hardware and exact.gaussian and conditions.input_rms > _CLIPPING_RMS:
-        return None, [*notes, "this input would clip in fixed point, where full scale is 1"]
-    if spec.kind.family != "lms" or spec.kind.signed_error or not (exact.valid and exact.white):
-        return None, notes
-    if stall := rounding.stall(spec, conditions):
-        return None, [*notes, stall]
-    return rounding.steady_state(spec, conditions), notes
 
 
 def _samples_per_10_db(result: Forecast) -> int | None:

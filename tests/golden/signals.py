@@ -3,6 +3,8 @@
 import numpy as np
 from scipy import signal
 
+from golden.voice import talker
+
 NOISE_RMS = 10 ** (-70 / 20)
 
 
@@ -84,3 +86,30 @@ def under_hum(wanted, sample_rate, amplitude=0.1):
     """``x`` and ``d``: mains hum, and the wanted signal under the same hum at another phase."""
     phase = 2 * np.pi * 50 * np.arange(len(wanted)) / sample_rate
     return amplitude * np.sin(phase), wanted + amplitude * np.sin(phase + 1)
+
+
+def ordinary_inputs(samples, sample_rate=8000):
+    """The kinds of signal that users bring, by name, each of rms 1."""
+    rng, n = np.random.default_rng(3), np.arange(samples)
+
+    def tones(*hertz):
+        return sum(np.sin(2 * np.pi * f * n / sample_rate + k) for k, f in enumerate(hertz))
+
+    keys = [tones(low, high) for low in (697, 770, 852, 941) for high in (1209, 1336, 1477)]
+    inputs = {
+        "speech": talker(rng, samples, sample_rate),
+        "chord": tones(261.6, 329.6, 392.0, 523.3),
+        "hum": tones(50),
+        "hum with harmonics": tones(50) + 0.5 * tones(150) + 0.3 * tones(100, 250),
+        "tone": tones(1004),
+        "DTMF": np.choose(n // 1200 % len(keys), keys) * (n % 1200 < 700),
+        "ECG": heartbeat(rng, samples, 500),
+        "sweep": signal.chirp(n, 0.001, samples, 0.45, "logarithmic"),
+        "level steps": coloured(rng, samples, 0.9, 1.0) * np.choose(n // 3000 % 3, [0.01, 1, 0.1]),
+        "clicks": clicks(rng, samples),
+    }
+    return {name: x / np.sqrt(np.mean(x**2)) for name, x in inputs.items()}
+
+
+def clicks(rng, samples, noise_rms=1e-3):
+    return 0.5 * (np.arange(samples) % 2000 == 1000) + rng.normal(0, noise_rms, samples)

@@ -12,7 +12,7 @@ from golden import CATALOGUE, HARDWARE, RequestError, erle_db, run, tune
 from golden.factors import signed_digits
 from golden.formats import Formats
 from golden.scenarios import SCENARIOS
-from golden.tuning import cheap_factor
+from golden.tuning.tuner import cheap_factor
 
 n = np.arange(16_000)
 noise = np.random.default_rng(1).standard_normal(len(n)).clip(-3, 3)
@@ -115,11 +115,14 @@ def test_clipped_steps_keep_their_margin_on_oversampled_speech(speech, algorithm
 
 
 @pytest.mark.parametrize("algorithm", [name for name in CATALOGUE if not CATALOGUE[name].signed_error])
-def test_without_signals_the_misadjustment_is_near_a_tenth(algorithm):
+def test_without_signals_the_misadjustment_is_at_most_about_a_tenth(algorithm):
     scenario = SCENARIOS["white"]
     x, d, *_ = scenario.generate(32, 100_000)
-    e = run(tune(algorithm=algorithm), x, d, engine="float").e
-    assert 0.06 < np.mean(e[10_000:] ** 2) / scenario.noise_rms**2 - 1 < 0.15
+    spec = tune(algorithm=algorithm)
+    e = run(spec, x, d, engine="float").e
+    # A step that follows no level is held lower, so that it is stable on a louder and coloured input.
+    least = 0.06 if spec.regularization and not spec.gain else 0.005
+    assert least < np.mean(e[50_000:] ** 2) / scenario.noise_rms**2 - 1 < 0.15
 
 
 @pytest.mark.parametrize("algorithm", HARDWARE)
@@ -146,8 +149,13 @@ def test_given_options_stay_and_the_rest_follow_the_interface():
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ({"x": [0.1, np.nan]}, "finite"),
-        ({"x": np.zeros((4, 2))}, "one row"),
+        ({"x": [0.1, np.nan]}, "is nan"),
+        ({"x": np.zeros((4, 2, 2))}, "one row"),
+        ({"x": np.zeros((4, 2)), "references": 3}, "references is 3"),
+        ({"x": np.zeros(4, complex), "complex": False}, "give --complex"),
+        ({"x": np.int16([100, -3000])}, "integer codes"),
+        ({"x": np.zeros(100), "d": np.full(100, 3.3)}, "far past full scale"),
+        ({"sample_rate": -1}, "sample-rate"),
         ({"x": [0.1], "input_rms": 0.1}, "input-rms"),
         ({"stepp": 0.1}, "stepp"),
         ({"algorithm": "rls", "step": 0.1}, "does not apply"),

@@ -57,7 +57,7 @@ def test_best_settings_appear_only_with_drift(capsys):
         ({"algorithm": "ap"}, None, True, "no closed form"),
         ({"algorithm": "rls"}, TONE, True, "p-limit"),
         ({"algorithm": "sign-error"}, SCENARIOS["ar"].generate(1).x, True, "white Gaussian"),
-        ({"algorithm": "sign-data"}, np.resize([0.6, -0.2, -0.2], 3000), False, "at any step"),
+        ({"algorithm": "sign-data", "step": 1e-4}, np.resize([0.6, -0.2, -0.2], 3000), False, "at any step"),
     ],
 )
 def test_outside_the_range_there_is_a_reason_and_no_figure(options, x, stable, reason):
