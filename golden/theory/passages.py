@@ -4,7 +4,7 @@ A recording is real or complex, and has a column for each value that arrives wit
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
@@ -38,8 +38,12 @@ class Passages:
     tonal_shares: np.ndarray
 
     def normalised(self, regularization: float) -> "Passages":
-        """Return the passages as an update meets them that divides by ``g'x + regularization``."""
-        return replace(self, peaks=self.peaks / (self.peaks + (regularization or np.finfo(float).tiny)))
+        """Return the passages as an update meets them that divides by ``g'x + regularization``.
+
+        A late update was divided for an earlier input. At an onset it then overshoots, as on a purer tone.
+        """
+        peaks = self.peaks / (self.peaks + (regularization or np.finfo(float).tiny))
+        return Passages(peaks, np.minimum(2 * self.tonal_shares, 1))
 
     def max_step(self, delay: float = 0, allowance: float = 1.0) -> float:
         """Return a step that is stable on every passage. Derived.

@@ -19,6 +19,8 @@ _FASTEST_NORMALISED_STEP = 0.5
 _SIGN_ERROR_NOISE = 0.015
 """A sign-error step suits one noise level, which is unknown: assume this share of d, 36 dB under it."""
 
+_EARLY = 1 / 8
+
 _SIGN_ERROR_FLOOR = 1 / 6
 """A sign-error filter's loop gain is its step over the error's rms. It must be stable at this share of d."""
 
@@ -35,7 +37,9 @@ class Tuner(tuner.Tuner):
     def step(self, spec: Spec, aim: Aim) -> float:
         loud_bound = self._bound(spec, self.evidence.headroom)
         if spec.kind.signed_error:
-            return aim.paced(self._sign_error_step(spec), self._ceiling(spec), loud_bound)
+            nominal = self._sign_error_step(spec)
+            fastest = max(1.5 * nominal, self._arriving_step(spec))
+            return aim.paced(nominal, min(fastest, self._ceiling(spec)), loud_bound)
         # A heavy regularisation slows the mean update, but a loud passage meets the whole step.
         light = self._divisor(spec, LEAST_FLOOR * self.evidence.input_rms)
         lightened = dataclasses.replace(
@@ -103,6 +107,12 @@ class Tuner(tuner.Tuner):
         step = float(sign_error.step_for_misadjustment(self.moments(spec), MISADJUSTMENT, noise_rms))
         # A delayed sign keeps pushing after the error has changed sign, as if there were more taps.
         return step / (1 + MISADJUSTMENT * passages.mean_delay(spec) / spec.weight_count)
+
+    def _arriving_step(self, spec: Spec) -> float:
+        """A signed error falls by a fixed amount a sample. At this step it arrives early in the recording."""
+        beats = math.inf if self.evidence.x is None else len(self.evidence.x) / spec.decimation / spec.block
+        fall = sign_error.MEAN_MAGNITUDE * float(self.moments(spec).pull)
+        return self.evidence.desired_rms / (fall * _EARLY * beats)
 
     def _divisor(self, spec: Spec, rms: float) -> float:
         """Return about what a normalised algorithm divides by on an input of this level."""

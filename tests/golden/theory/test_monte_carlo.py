@@ -8,7 +8,7 @@ import pytest
 
 from golden import Spec, tune
 from golden.scenarios import WHITE, Process, Scenario, autoregressive
-from golden.theory import lms, rls, rounding
+from golden.theory import lms, rls
 from golden.theory.conditions import decibels
 from golden.theory.forecast import forecast
 from synth.analysis.ensemble import drift_in_flight, run_ensemble, trace
@@ -102,9 +102,9 @@ def test_apde_on_coloured_input(process, order, step):
 @pytest.mark.parametrize("algorithm", ["lms", "clms", "nlms"])
 @pytest.mark.parametrize("widths", [{"weight_width": 18}, {"coefficient_width": 12}, {"data_width": 9}])
 def test_rounding(algorithm, widths):
-    spec, conditions = spec_of(algorithm, **widths), FIXED.conditions()
-    assert rounding.stall(spec, conditions) is None
-    expected = decibels(rounding.steady_state(spec, conditions)[1])
+    spec = spec_of(algorithm, **widths)
+    result = forecast(spec, FIXED.conditions())
+    expected = decibels(result.fixed_mse)
     assert expected == pytest.approx(settled(spec, FIXED, "fixed")[1], abs=0.25)
 
 

@@ -7,7 +7,7 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import signal
 
-from golden import Spec, erle_db, run, tune
+from golden import Spec, run, tune
 from golden.families.lms.update import modes
 from golden.metrics import decibels
 from golden.scenarios import SCENARIOS
