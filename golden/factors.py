@@ -31,9 +31,6 @@ def ceil_div(dividend: int, divisor: int) -> int:
     return -(-dividend // divisor)
 
 
-binade = ceil_log2
-
-
 def realise(value: float) -> float:
     """Return the cheapest sum of signed powers of two within 3 % of ``value``.
 

@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 from golden import families, shapes
 from golden.arrays import Array, Tail, as_numbers, as_parts
 from golden.constellations import CONSTELLATIONS
-from golden.families.recursion import Batch, Mode, Recursion
+from golden.families.recursion import Recursion
 from golden.formats import DC_BLOCK_BITS, Format, Formats
+from golden.kernels.records import Batch, Mode
 from golden.spec import RequestError, Spec, checked_option, flag
 
 _BATCH = 1 << 14

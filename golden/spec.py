@@ -20,9 +20,6 @@ class RequestError(ValueError):
     """The request is wrong. The message says what to change."""
 
 
-WEIGHT_INTEGER_BITS = 3
-"""Sign included, at the default range."""
-
 LIMITS: dict[str, tuple[float, float]] = {
     "data_width": (8, 24),
     "weight_width": (8, 56),

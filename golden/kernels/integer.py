@@ -1,14 +1,10 @@
 """The integer arithmetic that every bit-exact model shares. All of it takes real or complex numbers."""
 
-from typing import TYPE_CHECKING
-
 from golden.arrays import Array
 from golden.kernels.jit import inline, kernel
 from golden.kernels.numbers import Number, partwise
+from golden.kernels.records import Divider, Fir
 from golden.kernels.wide import LIMIT, bit_length, floor_shift, multiply_add, narrow, wide_round, widen
-
-if TYPE_CHECKING:
-    from golden.families.recursion import Divider, Fir
 
 
 @partwise
@@ -44,7 +40,7 @@ def clamp(value: Number, high: int) -> Number:
 
 
 @partwise
-def _clamp_weight(value: Number, fir: "Fir") -> Number:
+def _clamp_weight(value: Number, fir: Fir) -> Number:
     return min(max(value, fir.weight_low), fir.weight_high)
 
 
@@ -58,7 +54,7 @@ def dot(a: Array, b: Array) -> Number:
 
 
 @kernel
-def update_weights(w: Array, direction: Array, scalar: Number, exponent: int, leak: bool, fir: "Fir") -> bool:
+def update_weights(w: Array, direction: Array, scalar: Number, exponent: int, leak: bool, fir: Fir) -> bool:
     """Add ``scalar * direction * 2**-exponent`` to the weights, and return whether any clamped."""
     shift = fir.update_shift + exponent
     if leak and fir.leakage:
@@ -79,7 +75,7 @@ def update_weights(w: Array, direction: Array, scalar: Number, exponent: int, le
 
 
 @inline
-def filter_output(w: Array, x: Array, correction: Number, fir: "Fir") -> Number:
+def filter_output(w: Array, x: Array, correction: Number, fir: Fir) -> Number:
     """Return the filter's sum plus ``correction``, rounded to the bits of a sample but not yet clamped."""
     total = 0
     if fir.wide_product:
@@ -94,7 +90,7 @@ def filter_output(w: Array, x: Array, correction: Number, fir: "Fir") -> Number:
 
 
 @inline
-def compare(output: Number, d: Number, fir: "Fir") -> tuple[Number, Number, Number, bool]:
+def compare(output: Number, d: Number, fir: Fir) -> tuple[Number, Number, Number, bool]:
     """Return ``e``, ``y``, the error to adapt on, and whether ``e`` or ``y`` clamped.
 
     The error to adapt on is taken before ``y`` is clamped, which pulls an overdriven filter back.
@@ -105,7 +101,7 @@ def compare(output: Number, d: Number, fir: "Fir") -> tuple[Number, Number, Numb
 
 
 @inline
-def reciprocal(divisor: Number, divider: "Divider") -> tuple[int, int]:
+def reciprocal(divisor: Number, divider: Divider) -> tuple[int, int]:
     """Return the mantissa and exponent of a value just under ``1 / divisor``, for a real divisor."""
     length = bit_length(divisor)
     leading = truncate_wide(divisor, length - divider.bits - 1)

@@ -19,6 +19,7 @@ from numba.extending import overload, register_jitable
 
 from golden.cache import cache_root
 
+_HERE = Path(__file__).parent
 _DIGEST_BYTES = 32
 
 
@@ -28,9 +29,9 @@ def _cache_folder(home: Path) -> str:
 
     numba checks only a kernel's own file, and would keep code inlined from an edited neighbour.
     """
-    files = sorted({*Path(__file__).parent.glob("*.py"), *home.glob("*.py")})
-    compiled = [text for path in files if b"golden.kernels" in (text := path.read_bytes())]
-    digest = hashlib.sha256(b"".join([*compiled, numba.__version__.encode()])).hexdigest()
+    shared, own = ([path.read_bytes() for path in sorted(folder.glob("*.py"))] for folder in (_HERE, home))
+    compiled = [source for source in own if b"golden.kernels" in source]
+    digest = hashlib.sha256(b"".join([*shared, *compiled, numba.__version__.encode()])).hexdigest()
     return str(Path(numba.config.CACHE_DIR or cache_root() / "numba").absolute() / digest[:16])
 
 
@@ -40,7 +41,9 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "con
 class _CheckedFiles:
     """One file for each signature, led by its checksum.
 
-    numba's own store crashes on a damaged file, and two processes can cross the entries of its index.
+    It replaces a private part of numba, whose own store has no lock and no checksum. With that store, a
+    file that a full disk cut short stops every later run with an UnpicklingError, and two processes that
+    save different signatures of one kernel can cross the entries of its index.
     """
 
     def __init__(self, stem: Path) -> None:

@@ -6,13 +6,14 @@ from golden.spec import Spec
 from rtl.blocks.conditioning import saturate_parts
 from rtl.blocks.numbers import Number
 from rtl.context import Context, Outcome
+from rtl.stages.decisions import equalise
 
 ErrorStage = Callable[[Context, Number, Number], Outcome]
 """Takes a sample's ``d`` and the filter's sum, a scalar in ``formats.partial``."""
 
 
 def error_stage(spec: Spec) -> ErrorStage:
-    return difference
+    return equalise if spec.constellation else difference
 
 
 def difference(context: Context, d: Number, output: Number) -> Outcome:

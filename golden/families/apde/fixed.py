@@ -10,7 +10,7 @@ import numpy as np
 
 from golden.arrays import Array, Tail
 from golden.families.apde.formats import ApdeFormats
-from golden.families.recursion import Batch, Divider, Fir, FixedRecursion
+from golden.families.recursion import FixedRecursion
 from golden.kernels.gram import slide_gram
 from golden.kernels.integer import (
     clamp,
@@ -24,6 +24,7 @@ from golden.kernels.integer import (
     update_weights,
 )
 from golden.kernels.jit import inline, kernel
+from golden.kernels.records import Batch, Divider, Fir
 from golden.kernels.wide import multiply_add, wide_round, widen
 from golden.spec import Spec
 

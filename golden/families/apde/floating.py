@@ -4,9 +4,10 @@ import numpy as np
 
 from golden.arrays import Array, Tail
 from golden.families.apde.options import ApdeOptions
-from golden.families.recursion import Batch, Recursion
+from golden.families.recursion import Recursion
 from golden.kernels.gram import slide_gram, solve_predictor
 from golden.kernels.jit import allocating_kernel
+from golden.kernels.records import Batch
 from golden.spec import Spec
 
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from golden.arrays import Array
 from golden.families.lms.formats import EqualiserFormats
-from golden.families.recursion import Fir, Mode
 from golden.formats import Formats
 from golden.kernels.integer import clamp, compare, rescale, truncate_wide
 from golden.kernels.jit import inline
 from golden.kernels.numbers import Number, partwise
+from golden.kernels.records import Fir, Mode
 from golden.kernels.wide import widen
 
 

@@ -9,11 +9,12 @@ from golden.families.lms.decisions import Equaliser, error_stage
 from golden.families.lms.formats import LookAheadFormats, NormalisedLmsFormats
 from golden.families.lms.history import History, LmsRecursion, window
 from golden.families.lms.options import LmsOptions
-from golden.families.recursion import Batch, Divider, Fir, FixedRecursion
+from golden.families.recursion import FixedRecursion
 from golden.formats import Formats
 from golden.kernels.integer import clamp, filter_output, reciprocal, rescale, truncate_wide, update_weights
 from golden.kernels.jit import inline, kernel
 from golden.kernels.numbers import Number, sign
+from golden.kernels.records import Batch, Divider, Fir
 from golden.kernels.wide import LIMIT, multiply_add, widen
 from golden.spec import Spec
 

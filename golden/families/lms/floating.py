@@ -7,9 +7,9 @@ import numpy as np
 from golden.arrays import Array
 from golden.families.lms.history import History, LmsRecursion, window
 from golden.families.lms.options import GAP_LIMIT, EqualiserOptions
-from golden.families.recursion import Batch, Mode
 from golden.kernels.jit import inline, kernel
 from golden.kernels.numbers import Number, partwise, sign
+from golden.kernels.records import Batch, Mode
 from golden.spec import Spec
 
 

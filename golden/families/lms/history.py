@@ -7,9 +7,10 @@ import numpy as np
 
 from golden.arrays import Array, Tail
 from golden.families.lms.options import LmsOptions
-from golden.families.recursion import Batch, Recursion
+from golden.families.recursion import Recursion
 from golden.kernels.conditioning import Clipper
 from golden.kernels.jit import inline
+from golden.kernels.records import Batch
 from golden.spec import Spec
 
 

@@ -3,10 +3,11 @@
 import numpy as np
 
 from golden.arrays import Array, Tail
-from golden.families.recursion import Batch, Recursion
+from golden.families.recursion import Recursion
 from golden.families.rivals.options import LargestOptions, ProjectionOptions, RivalOptions, StridedOptions
 from golden.kernels.gram import slide_gram, solve_predictor
 from golden.kernels.jit import allocating_kernel, inline
+from golden.kernels.records import Batch
 from golden.spec import Spec
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from golden.arrays import Array
-from golden.families.recursion import Batch, Divider, Fir, FixedRecursion
+from golden.families.recursion import FixedRecursion
 from golden.families.rls.formats import RlsFormats
 from golden.families.rls.state import RlsRecursion, State, make_hermitian, start_again
 from golden.kernels.integer import (
@@ -21,6 +21,7 @@ from golden.kernels.integer import (
 )
 from golden.kernels.jit import inline, kernel
 from golden.kernels.numbers import Number, conjugate
+from golden.kernels.records import Batch, Divider, Fir
 from golden.kernels.wide import multiply_add, narrow, widen
 from golden.spec import Spec
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from golden.families.recursion import Batch
 from golden.families.rls.state import RlsRecursion, State, make_hermitian, start_again
 from golden.kernels.jit import kernel
 from golden.kernels.numbers import conjugate
+from golden.kernels.records import Batch
 
 
 class _Settings(NamedTuple):

@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from golden.arrays import Array, Tail
-from golden.families.recursion import Batch, Recursion
+from golden.families.recursion import Recursion
 from golden.families.rls.options import RlsOptions
 from golden.kernels.conditioning import Clipper
 from golden.kernels.jit import inline
 from golden.kernels.numbers import conjugate, is_complex
+from golden.kernels.records import Batch
 from golden.spec import Spec
 
 

@@ -50,6 +50,11 @@ BUGS = [
         models("pinned", "later")),
     Bug("blind is only decisions", "golden/families/lms/decisions.py",
         "mode == Mode.BLIND", "False", models("equaliser", "blind_start")),
+    Bug("blind outranks train in a core", "rtl/stages/decisions.py",
+        "blind & ~train", "blind", ("tests/rtl/test_equaliser.py", "-k", "random")),
+    Bug("a point's axes swap in its index", "rtl/stages/decisions.py",
+        "indices[0].flag(Cat, *indices[1:])", "indices[-1].flag(Cat, *indices[:-1])",
+        ("tests/rtl/test_equaliser.py", "-k", "random")),
     Bug("normalised sign-error is let through", "golden/families/lms/options.py",
         "kind.normalised and kind.signed_error", "False", models("families", "refused")),
 
