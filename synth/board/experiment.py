@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 import golden
-from golden.factors import ceil_div
 from golden.spec import RequestError, Spec
 from rtl import Core
 from rtl.shell.layout import Codes, as_integers
@@ -57,7 +56,7 @@ def plant_shifts(spec: Spec) -> tuple[int, ...]:
 
 def late_starts(spec: Spec) -> tuple[int, int]:
     """Return the silent samples before ``x`` and before its echo. The core's bulk delays undo them."""
-    echo_lag = ceil_div(spec.x_delay, spec.decimation) - spec.d_delay
+    echo_lag = spec.x_delay - spec.d_delay
     return max(-echo_lag, 0), max(echo_lag, 0)
 
 

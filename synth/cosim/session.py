@@ -14,7 +14,7 @@ from synth.cosim.buses import Buses
 from synth.cosim.compiler import find_compiler
 from synth.cosim.cxxrtl import CxxrtlSimulator
 from synth.cosim.pysim import AmaranthSimulator
-from synth.cosim.reference import Response
+from synth.cosim.reference import Response, in_model_order
 from synth.cosim.scoreboard import Scoreboard
 from synth.cosim.stimulus import Stimulus, code_shape, flushing_stimulus, random_stimulus
 from synth.cosim.transactor import VIOLATIONS, Command, Commands, Integers, Observation, Simulator
@@ -143,18 +143,13 @@ class Session:
         any_word = self._buses.input_words(silence)[:1]
         self._run(Command.WAIT, any_word, gaps=np.array([2 * self._round_trip]))
         rows = self._backend.weight_rows()
-        weights = [self._as_in_model(core.weight_store.decode(rows, each)) for each in range(core.channels)]
+        stored = (core.weight_store.decode(rows, channel) for channel in range(core.channels))
+        weights = [in_model_order(core.spec, codes) for codes in stored]
         if self._compare:
             for channel, codes in enumerate(weights):
                 self._scoreboard.check_weights(channel, codes, self.samples)
             self.compared_weights += core.channels * core.spec.weight_count
         return np.array(weights) if core.channels > 1 else weights[0]
-
-    def _as_in_model(self, stored: list[int]) -> Codes:
-        """A core keeps the references of one tap together, and the model the taps of one reference."""
-        spec = self.core.spec
-        by_tap = np.array(stored, np.int64).reshape(spec.taps, spec.references, -1)
-        return by_tap.swapaxes(0, 1).reshape(self.model.weight_codes.shape)
 
     def _stream(self, stimulus: Stimulus) -> Response:
         words = self._buses.input_words(stimulus)

@@ -83,6 +83,7 @@ class Stimulus:
         side = {name: getattr(self, name)[::block].repeat(block) for name in SIDE_PORTS}
         side["last"] = filled(self.last).reshape(-1, block).any(axis=1).repeat(block)
         side["freeze"][whole:] = True
+        side["clear"] &= np.arange(len(self) + filling) % block == 0
         return type(self)(filled(self.x), filled(self.d), **side)
 
 

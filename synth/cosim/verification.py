@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from golden.formats import Format, Formats
+from golden.formats import Formats
 from golden.signals import checked_signal
 from golden.spec import RequestError, Spec
 from rtl import Core
@@ -88,12 +88,13 @@ def verify(
     session = Session(core, stall=stall, seed=seed, simulator=simulator, compare=compare)
     count = session.affordable(len(d))
     e, y = np.empty((2, count), complex if spec.complex else float)
+    decode = sample.decode_complex if spec.complex else sample.decode
     decisions = np.empty(count, np.int64)
     for block in _blocks(count, session.block, resets):
         if block.start in resets:
             session.reset()
         response = session.play(stimulus[block].encoded(sample))
-        e[block], y[block] = _decoded(response.e, sample), _decoded(response.y, sample)
+        e[block], y[block] = decode(response.e), decode(response.y)
         decisions[block] = response.decisions
         if progress:
             progress(block.stop / max(count, 1))
@@ -124,11 +125,6 @@ def _checked(spec: Spec, name: str, values: ArrayLike) -> NDArray[Any]:
     if np.iscomplexobj(signal) and not spec.complex:
         raise RequestError(f"{name} is complex, and this core is real")
     return signal.astype(complex, copy=False) if spec.complex else signal
-
-
-def _decoded(codes: Codes, sample: Format) -> NDArray[Any]:
-    values = sample.decode(codes)
-    return values if values.ndim == 1 else values[:, 0] + 1j * values[:, 1]
 
 
 def _blocks(count: int, size: int, resets: set[int]) -> list[slice]:

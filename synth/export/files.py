@@ -46,7 +46,7 @@ def bundle(
 
 
 def registers_of(core: Core) -> list[Register]:
-    return register_map(core.spec) if core.control else []
+    return register_map(core.spec, core.channels) if core.control else []
 
 
 def header(core: Core, name: str, command: str) -> str:

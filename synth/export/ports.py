@@ -13,7 +13,7 @@ _MEANINGS = {
     "rst": "Synchronous reset, active high",
     "s_axis_tvalid": "AXI4-Stream: an input is offered",
     "s_axis_tready": "AXI4-Stream: the core can take it",
-    "s_axis_tid": "The sample's channel. A number past the last gives y = 0 and e = d, and changes nothing",
+    "s_axis_tid": "The sample's channel. A number past the last meets a fresh filter, which is not kept",
     "s_axis_tlast": "The end of a frame. It is only carried through",
     "m_axis_tvalid": "AXI4-Stream: an output is offered",
     "m_axis_tready": "AXI4-Stream: the receiver can take it",

@@ -2,9 +2,11 @@
 
 import contextlib
 import dataclasses
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -13,14 +15,17 @@ from numpy.typing import ArrayLike
 from golden import Filter
 from golden.spec import RequestError
 from rtl import Core
-from rtl.registers import register_map, weight_words
+from rtl.registers import Register, register_map, weight_words
 from rtl.shell.layout import as_integers
 from synth.cosim.buses import Buses
-from synth.cosim.reference import Reference
+from synth.cosim.reference import Reference, in_core_order
 from synth.cosim.stimulus import Stimulus, flushing_stimulus
 from synth.cosim.traffic import equaliser_modes, frame_ends, trunk_traffic
 
 _REGISTER_BITS = 32
+_DOUBLE_BITS = 53
+"""The model loads weights as doubles, so it cannot follow a write to wider ones."""
+
 _WARM_UP_BEATS = 4
 _WEIGHTS_READ = 4
 
@@ -78,10 +83,10 @@ def write_script(core: Core, x: ArrayLike, d: ArrayLike, freeze: ArrayLike | Non
     split = len(stimulus) - max(len(stimulus) - spec.x_delay, 0) // (2 * spec.block) * spec.block
     rows += send(stimulus[:split])
     if core.control:
-        rows += _register_traffic(core, reference.models[0])
+        rows += _register_traffic(core, reference)
     rows += send(stimulus[split:])
     rows += send(_flushing(core, stimulus))
-    rows.append(Row(Action.CHECK_SATURATED, 0, int(any(model.saturations for model in reference.models))))
+    rows.append(Row(Action.CHECK_SATURATED, 0, int(reference.has_saturated)))
     return Script(rows, buses)
 
 
@@ -117,26 +122,36 @@ def _flushing(core: Core, stimulus: Stimulus) -> Stimulus:
     return dataclasses.replace(silence, x=again.x, d=again.d)
 
 
-def _register_traffic(core: Core, model: Filter) -> Iterator[Row]:
-    """Read the status and some weights, write one back elsewhere, and halve the step."""
-    registers = {register.name: register for register in register_map(core.spec)}
-    yield Row(Action.READ_REGISTER, registers["TAPS"].offset, core.spec.taps)
-    yield Row(Action.READ_REGISTER, registers["SAMPLES"].offset, model.samples)
-
-    def weight(action: Action, tap: int) -> Iterator[Row]:
-        words, code = weight_words(core.spec), int(model.weight_codes[tap])
-        for word in range(words):
-            address = registers["WEIGHTS"].offset + 4 * (words * tap + word)
-            yield Row(action, address, code >> 32 * word & 0xFFFFFFFF)
-
-    model.settle()
-    for tap in range(min(core.spec.taps, _WEIGHTS_READ)):
-        yield from weight(Action.READ_REGISTER, tap)
-    # The model loads weights as doubles, which hold no more than 53 bits.
-    if core.spec.weight_width <= 53:
-        model.load_weights([*model.weights[:-1], -0.25])
-        yield from weight(Action.WRITE_REGISTER, core.spec.taps - 1)
+def _register_traffic(core: Core, reference: Reference) -> Iterator[Row]:
+    """Read the counts and the last channel's weights, write one of them, and halve the step."""
+    registers = {register.name: register for register in register_map(core.spec, core.channels)}
+    yield Row(Action.READ_REGISTER, registers["TAPS"].offset, core.spec.weight_count)
+    yield Row(Action.READ_REGISTER, registers["SAMPLES"].offset, reference.samples)
+    if channel := registers.get("CHANNEL"):
+        yield Row(Action.WRITE_REGISTER, channel.offset, core.channels - 1)
+    model = reference.models[-1]
+    yield from _weight_traffic(model, registers["WEIGHTS"])
     if step := registers.get("STEP") or registers.get("GAIN"):
         with contextlib.suppress(RequestError):  # The step may already be the least that is allowed.
-            model.retune(step=step.reset // 2 * 2.0 ** -(step.fraction or 0))
+            for each in reference.models:
+                each.retune(step=math.ldexp(step.reset // 2, -(step.fraction or 0)))
             yield Row(Action.WRITE_REGISTER, step.offset, step.reset // 2)
+
+
+def _weight_traffic(model: Filter, weights: Register) -> Iterator[Row]:
+    spec, words = model.spec, weight_words(model.spec)
+
+    def access(action: Action, numbers: range) -> Iterator[Row]:
+        codes = in_core_order(spec, model.weight_codes)
+        for number, word in product(numbers, range(words)):
+            address = weights.offset + 4 * (words * number + word)
+            yield Row(action, address, codes[number] >> _REGISTER_BITS * word & 0xFFFFFFFF)
+
+    count = spec.weight_count * spec.parts
+    model.settle()
+    yield from access(Action.READ_REGISTER, range(min(count, _WEIGHTS_READ)))
+    if spec.weight_width <= _DOUBLE_BITS:
+        changed = model.weights.copy()
+        changed.flat[-1] = -0.25
+        model.load_weights(changed)
+        yield from access(Action.WRITE_REGISTER, range(count - spec.parts, count))
