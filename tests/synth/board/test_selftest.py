@@ -7,12 +7,13 @@ import re
 import pytest
 from amaranth.build.run import LocalBuildProducts
 
+from golden import RequestError
 from synth.__main__ import main
 from synth.board import BOARDS, bitstream, build_selftest, experiment
 from synth.board.selftest import SelfTest
 from synth.errors import CheckError
 from synth.export import export_hdl
-from tests.synth.export.support import CASES, core_of, icarus, make_core, write
+from tests.synth.export.support import CASES, OPTION_CASES, core_of, icarus, make_core, write
 from tests.synth.flow.support import simulate_gates
 
 FAULTS = {
@@ -44,6 +45,23 @@ def run_bench(folder, core, fault=None):
 @pytest.mark.parametrize("case", CASES)
 def test_every_kind_of_core_passes(case, tmp_path, short_run):
     assert "PASS" in run_bench(tmp_path, core_of(case)).stdout
+
+
+@pytest.mark.parametrize("case", [case for case in OPTION_CASES if case != "block"])
+def test_a_core_with_other_ports_or_a_wider_beat_passes(case, tmp_path, short_run):
+    assert "PASS" in run_bench(tmp_path, make_core(**OPTION_CASES[case])).stdout
+
+
+def test_a_block_core_is_refused_with_a_reason():
+    with pytest.raises(RequestError, match="one sample a clock"):
+        experiment.plan(make_core(**OPTION_CASES["block"]))
+
+
+@pytest.mark.parametrize(
+    "options", [{"d_delay": 5}, {"complex": True, "references": 2}, {"decimation": 2, "x_delay": 3}], ids=str
+)
+def test_the_plant_is_within_reach_of_every_shape(options):
+    assert experiment.plan(make_core(algorithm="nlms", taps=8, **options)).erle_db > 40
 
 
 @pytest.mark.parametrize("fault", FAULTS)

@@ -3,8 +3,7 @@
 
 import numpy as np
 import pytest
-from amaranth import Module, Signal
-from amaranth.lib import wiring
+from amaranth import Signal
 from numpy.testing import assert_array_equal
 
 import golden
@@ -12,30 +11,9 @@ from rtl import Core
 from synth import cosim
 from synth.errors import CheckError
 from tests.support import require
+from tests.synth.cosim.faulty import Faulty
 
 SPEC = golden.tune(algorithm="lms", taps=3)
-
-
-class Faulty(wiring.Component):
-    """A right core behind wires, some of which ``fault(m, outer, inner, outputs_so_far)`` redrives."""
-
-    def __init__(self, fault):
-        self._inner, self._fault = Core(SPEC), fault
-        super().__init__(self._inner.signature)
-
-    def __getattr__(self, name):
-        if name.startswith("_") or name in self._inner.signature.members:
-            raise AttributeError(name)
-        return getattr(self._inner, name)
-
-    def elaborate(self, platform):
-        m = Module()
-        m.submodules.inner = self._inner
-        wiring.connect(m, wiring.flipped(self), self._inner)
-        outputs = Signal(8)
-        m.d.sync += outputs.eq(outputs + (self.m_axis_tvalid & self.m_axis_tready))
-        m.d.comb += self._fault(m, self, self._inner, outputs)
-        return m
 
 
 def flips(bit):
@@ -68,7 +46,7 @@ def test_a_planted_fault_is_named(echo, message):
     x, d = (signal[:40] for signal in echo)
     options = {"freeze": np.arange(40) == 5, "stall": 0.3, "resets": [20], "simulator": "amaranth"}
     with pytest.raises(CheckError, match=message):
-        cosim.verify(Faulty(FAULTS[message]), x, d, **options)
+        cosim.verify(Faulty(Core(SPEC), FAULTS[message]), x, d, **options)
 
 
 def test_a_wrong_weight_that_no_output_shows_yet_is_named():

@@ -31,9 +31,24 @@ CASES = {
     "one-tap": {"algorithm": "sign-sign", "taps": 1, "data_width": 8},
 }
 
+OPTION_CASES = {
+    "channels": {"algorithm": "nlms", "taps": 3, "channels": 5, "tlast": True, "control": True, "x_delay": 2},
+    "complex": {"algorithm": "lms", "taps": 2, "complex": True, "references": 2, "control": True},
+    "block": {"algorithm": "clms", "taps": 2, "block": 3, "data_width": 20, "tlast": True},
+    "equaliser": {
+        "algorithm": "clms",
+        "taps": 4,
+        "complex": True,
+        "constellation": "16qam",
+        "decimation": 2,
+        "initial_tap": 1,
+    },
+    "d-delay": {"algorithm": "lms", "taps": 3, "d_delay": 3, "weight_range": 32, "control": True},
+}
 
-def make_core(lanes=1, control=False, target="ecp5-85k", **options):
-    return rtl.Core(golden.tune(**options), lanes, control, target_named(target).dsp)
+
+def make_core(lanes=1, control=False, target="ecp5-85k", channels=1, tlast=False, **options):
+    return rtl.Core(golden.tune(**options), lanes, control, target_named(target).dsp, channels, tlast)
 
 
 def core_of(case):
@@ -43,10 +58,11 @@ def core_of(case):
 def stimulus(spec, count):
     """Noise through a short plant, with the extreme codes at the end and a frozen stretch."""
     rng, top = np.random.default_rng(1), 1 << spec.data_width - 1
-    x = rng.integers(-top // 4, top // 4, count)
-    d = x // 2 - np.roll(x, 1) // 4
-    x[-8:], d[-8:] = rng.choice([-top, top - 1], (2, 8))
-    return x, d, np.arange(count) % 16 == 11
+    parts = (2,) if spec.complex else ()
+    x = rng.integers(-top // 4, top // 4, (count, spec.inputs, *parts))
+    d = x[:, -1] // 2 - np.roll(x[:, 0], 1, axis=0) // 4
+    x[-8:], d[-8:] = (rng.choice([-top, top - 1], signal[-8:].shape) for signal in (x, d))
+    return x if spec.references > 1 else x.reshape(-1, *parts), d, np.arange(count) % 16 == 11
 
 
 def export(name, target="ecp5-85k", samples=40, clock_mhz=None, **options):
@@ -80,6 +96,15 @@ def with_colliding_reads_inverted(verilog):
     return spoilt
 
 
+def flip(line, column, bit):
+    def damage(rows):
+        words = rows[line].split()
+        words[column] = f"{int(words[column], 16) ^ 1 << bit:0{len(words[column])}x}"
+        rows[line] = " ".join(words)
+
+    return damage
+
+
 def write(folder, files):
     for file, text in files.items():
         (folder / file).write_text(text)
@@ -101,6 +126,13 @@ def icarus(folder, *arguments, check=True):
 def ghdl(folder, top, *files, standard="93", check=True):
     run(folder, "ghdl", "-a", f"--std={standard}", "--warn-error", *files)
     return run(folder, "ghdl", "--elab-run", f"--std={standard}", top, check=check)
+
+
+def run_bench(folder, name, language, check=True):
+    sources = f"{name}.{language}", f"{name}_tb.{language}"
+    if language == "v":
+        return icarus(folder, *sources, check=check)
+    return ghdl(folder, f"{name}_tb", *sources, check=check)
 
 
 def verilator(folder, top, *arguments):

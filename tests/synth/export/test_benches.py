@@ -7,10 +7,12 @@ import pytest
 from tests.synth.export.support import (
     CASES,
     exported,
+    flip,
     ghdl,
     icarus,
     name_of,
     run,
+    run_bench,
     verilator,
     with_colliding_reads_inverted,
     write,
@@ -73,15 +75,6 @@ def test_two_cores_work_in_one_vhdl_design(tmp_path):
     assert ghdl(tmp_path, "both", *sources, "both.vhd").stdout.count("PASS") == 2
 
 
-def flip(line, column, bit):
-    def damage(rows):
-        words = rows[line].split()
-        words[column] = f"{int(words[column], 16) ^ 1 << bit:0{len(words[column])}x}"
-        rows[line] = " ".join(words)
-
-    return damage
-
-
 DAMAGES = {
     "an expected output": (flip(20, 2, 0), "mismatch at output 19"),
     "an input": (flip(8, 1, 16), "mismatch at output 7"),
@@ -100,12 +93,7 @@ def test_one_flipped_bit_fails_the_bench(tmp_path, language, where):
     rows = files[f"{name}_vectors.hex"].splitlines()
     damage(rows)
     write(tmp_path, files | {f"{name}_vectors.hex": "\n".join(rows) + "\n"})
-    sources = f"{name}.{language}", f"{name}_tb.{language}"
-    done = (
-        icarus(tmp_path, *sources, check=False)
-        if language == "v"
-        else ghdl(tmp_path, f"{name}_tb", *sources, check=False)
-    )
+    done = run_bench(tmp_path, name, language, check=False)
     assert done.returncode != 0
     assert message in done.stdout + done.stderr
     assert "PASS" not in done.stdout
