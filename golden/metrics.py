@@ -12,12 +12,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from golden.constellations import CONSTELLATIONS
 from golden.filter import Filter, Outputs
 from golden.formats import DC_BLOCK_BITS, Formats
 from golden.spec import RequestError, Spec
 from golden.theory.conditions import decibels
+from golden.theory.passages import rms
 
-__all__ = ["Meter", "Variance", "decibels", "erle_db", "held_erle_db"]
+__all__ = [
+    "Meter",
+    "Variance",
+    "aligned",
+    "decibels",
+    "erle_db",
+    "evm_db",
+    "held_erle_db",
+    "nearest_points",
+    "symbol_error_rate",
+]
 
 Array = NDArray[Any]
 
@@ -28,6 +40,7 @@ _FEWEST_HOLDS = 16
 """A run too short for this many holds gets shorter ones, or its second half would meet unlearnt weights."""
 
 _BLOCK = 1 << 16
+_ALIGNING_SYMBOLS = 8192
 
 
 def erle_db(d: ArrayLike, e: ArrayLike) -> float:
@@ -46,6 +59,48 @@ def held_erle_db(spec: Spec, x: ArrayLike, d: ArrayLike, *, engine: str = "fixed
     meter = Meter(Filter(spec, engine), len(desired))
     meter.process(reference, desired)
     return meter.held_erle_db
+
+
+def evm_db(y: ArrayLike, symbols: ArrayLike) -> float:
+    """Return the error vector's power over that of the symbols. Lower is better."""
+    output, wanted = _paired(y=y, symbols=symbols)
+    with np.errstate(all="ignore"):
+        return float(decibels(np.divide(rms(output - wanted), rms(wanted)) ** 2))
+
+
+def symbol_error_rate(spec: Spec, y: ArrayLike, symbols: ArrayLike) -> float:
+    """Return the share of the outputs whose nearest point is not the symbol."""
+    output, wanted = _paired(y=y, symbols=symbols)
+    wrong = nearest_points(spec, output) != nearest_points(spec, wanted)
+    return float(np.mean(wrong | ~np.isfinite(output))) if len(wrong) else math.nan
+
+
+def nearest_points(spec: Spec, y: ArrayLike) -> Array:
+    """Return the point of the Spec's constellation that is nearest to each output."""
+    if spec.constellation is None or spec.level is None:
+        raise RequestError("this filter has no constellation")
+    constellation, output = CONSTELLATIONS[spec.constellation], np.asarray(y)
+    axis, thresholds = np.array(constellation.axis(spec.level)), constellation.thresholds(spec.level)
+    real, imaginary = (axis[np.digitize(part, thresholds)] for part in (output.real, output.imag))
+    return real + 1j * imaginary if spec.complex else real
+
+
+def aligned(y: ArrayLike, symbols: ArrayLike, max_delay: int) -> tuple[Array, Array]:
+    """Undo what a blind equaliser cannot know: its delay, and a quarter turn or for real symbols a sign.
+
+    Return the outputs, turned, and the symbols that they stand for, cut to where both exist.
+    """
+    output, wanted = _paired(y=y, symbols=symbols)
+    turns = np.array([1, 1j, -1, -1j] if np.iscomplexobj(output) else [1, -1])
+    reach = min(max_delay, len(output) // 2)
+    late = slice(-max(_ALIGNING_SYMBOLS, 4 * reach), None)
+    size = 2 * len(output[late]) + 1
+    correlation = np.fft.ifft(np.fft.fft(output[late], size) * np.fft.fft(wanted[late], size).conj())
+    delays = np.arange(-reach, reach + 1)
+    agreement = np.outer(turns, correlation[delays]).real
+    turn, index = np.unravel_index(agreement.argmax(), agreement.shape)
+    early, behind = max(-delays[index], 0), max(delays[index], 0)
+    return turns[turn] * output[behind : len(output) - early], wanted[early : len(wanted) - behind]
 
 
 class Variance:
@@ -141,17 +196,18 @@ class _FrozenFilter:
     def __init__(self, spec: Spec, *, rounded: bool) -> None:
         self._spec = spec
         self._coefficient_unit = 2.0 ** -Formats(spec).coefficient.fraction if rounded else 0.0
-        self._x: Array = np.zeros((spec.x_delay + spec.taps - 1, spec.references))
+        self._past = spec.x_delay * spec.decimation + spec.taps - 1
+        self._x: Array = np.zeros((self._past, spec.references))
         self._d: Array = np.zeros((spec.d_delay, 1))
-        self._dc_states = [np.zeros((1, spec.references)), np.zeros((1, 1))]
+        self._dc_states = [np.zeros((1, spec.inputs)), np.zeros((1, 1))]
 
     def load(self, x: Array, d: Array) -> None:
         """Take the next block, behind as much of the past as the delays and the taps reach."""
         spec = self._spec
-        x, d = x.reshape(-1, spec.references), d.reshape(-1, 1)
+        x, d = x.reshape(-1, spec.inputs), d.reshape(-1, 1)
         if spec.dc_block:
             x, d = self._without_dc(x, 0), self._without_dc(d, 1)
-        self._x = np.concatenate([self._x[len(self._x) - (spec.x_delay + spec.taps - 1) :], x])
+        self._x = np.concatenate([self._x[len(self._x) - self._past :], x.reshape(-1, spec.references)])
         self._d = np.concatenate([self._d[len(self._d) - spec.d_delay :], d])
 
     def error(self, piece: slice, weights: Array) -> Array:

@@ -53,7 +53,7 @@ def tune(
 
     evidence = Evidence(draft, x, d, input_rms or NOMINAL_INPUT_RMS)
     if draft.constellation:
-        given = equaliser.defaults(draft, evidence, blind=blind) | given
+        given = equaliser.defaults(draft, evidence, given, blind=blind)
     defaults = _Defaults(given, evidence)
     if trial := defaults.trial():
         return search.best_default(defaults.spec, evidence, trial)

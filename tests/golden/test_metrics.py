@@ -7,8 +7,9 @@ import pytest
 import soundfile
 
 from golden import Filter, RequestError, Spec, run, tune
-from golden.metrics import Meter, erle_db, held_erle_db
+from golden.metrics import Meter, aligned, erle_db, evm_db, held_erle_db, symbol_error_rate
 from golden.voice import talker
+from tests.golden import textbook
 from tests.golden.signals import coloured, heartbeat, identification, under_hum
 
 
@@ -94,3 +95,41 @@ def test_the_meter_gives_the_same_in_any_blocks(block):
     assert meter.erle_db == pytest.approx(erle_db(d, e))
     assert meter.held_erle_db == pytest.approx(held_erle_db(spec, x, d))
     assert meter.held_erle_db < meter.erle_db - 0.5
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        {"complex": True, "dc_block": True},
+        {"references": 3, "x_delay": 2},
+        {"decimation": 2, "x_delay": 3, "dc_block": True},
+        {"block": 7, "d_delay": 2},
+    ],
+)
+def test_a_converged_filter_holds_its_figure_in_every_shape(shape):
+    spec = tune(algorithm="lms", taps=8, step=0.5, **shape)
+    x, d, _ = textbook.identification(
+        tune(algorithm="lms", taps=4, step=0.5, **shape | {"x_delay": 0}), 20_000
+    )
+    x = np.roll(x, -spec.x_delay * spec.decimation, axis=0)
+    live = erle_db(d, run(spec, x, d).e)
+    assert 25 < live - 0.3 < held_erle_db(spec, x, d)
+
+
+QAM = Spec(algorithm="lms", step=0.1, complex=True, constellation="16qam", level=0.75)
+SYMBOLS = np.random.default_rng(0).choice([-0.75, -0.25, 0.25, 0.75], (1000, 2)) @ [1, 1j]
+
+
+def test_evm_and_symbol_errors():
+    assert evm_db(SYMBOLS * (1 + 0.1j), SYMBOLS) == pytest.approx(-20)
+    y = SYMBOLS + 0.24 - 0.24j
+    y[:7] = SYMBOLS[:7].conj()
+    y[7:10] = np.nan
+    assert symbol_error_rate(QAM, y, SYMBOLS) == 0.01
+
+
+@pytest.mark.parametrize(("delay", "turn"), [(0, 1), (9, 1j), (-4, -1), (20, -1j)])
+def test_a_blind_equaliser_is_judged_up_to_a_delay_and_a_quarter_turn(delay, turn):
+    y, symbols = aligned(turn * np.roll(SYMBOLS, delay), SYMBOLS, 20)
+    assert len(y) == 1000 - abs(delay)
+    np.testing.assert_allclose(y, symbols)
