@@ -4,21 +4,20 @@
 Yosys leaves those registers in the fabric, which costs about a third of the clock rate on ECP5.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from amaranth import Cat, ClockSignal, Instance, Module, Signal, signed
+from amaranth import ClockSignal, Instance, Module, Signal, signed
+from amaranth.build import Platform
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
-from amaranth.vendor import LatticePlatform, SiliconBluePlatform
 
-Pins = dict[str, Any]
+from rtl.cells.vendor import Bit, Cell, family_of, instantiate, numbered
 
 
 @dataclass(frozen=True)
 class Primitive:
-    """A vendor cell set up as a signed ``width`` by ``width`` multiplier.
+    """A vendor's cell that multiplies signed operands of ``width`` bits.
 
     Unless it is ``registered``, its registers are described around it, for synthesis to move inside.
     """
@@ -26,57 +25,34 @@ class Primitive:
     cell: str
     width: int
     registered: bool
-    parameters: dict[str, str | int]
-    connect: Callable[[Any, Sequence[Any], Sequence[Any], Sequence[Any]], Pins]
 
-
-def _connect_ecp5(clk: Any, a: Sequence[Any], b: Sequence[Any], p: Sequence[Any]) -> Pins:
-    pins = {
-        f"{port}{index}": bit
-        for port, bits in (("A", a), ("B", b), ("P", p))
-        for index, bit in enumerate(bits)
-    }
-    return pins | {"CLK0": clk, "CE0": 1, "RST0": 0, "SIGNEDA": 1, "SIGNEDB": 1, "SOURCEA": 0, "SOURCEB": 0}
-
-
-def _connect_ice40(clk: Any, a: Sequence[Any], b: Sequence[Any], p: Sequence[Any]) -> Pins:
-    idle = (
-        *("AHOLD", "BHOLD", "CHOLD", "DHOLD", "IRSTTOP", "IRSTBOT", "ORSTTOP", "ORSTBOT"),
-        *("OLOADTOP", "OLOADBOT", "ADDSUBTOP", "ADDSUBBOT", "OHOLDTOP", "OHOLDBOT"),
-    )
-    return {"CLK": clk, "CE": 1, "A": list(a), "B": list(b), "O": list(p)} | dict.fromkeys(idle, 0)
-
-
-_ECP5_REGISTERS: dict[str, str | int] = {
-    f"REG_{register}_{control}": f"{control}0"
-    for register in ("INPUTA", "INPUTB", "OUTPUT")
-    for control in ("CLK", "CE", "RST")
-}
 
 PRIMITIVES = {
-    "ecp5": Primitive("MULT18X18D", 18, True, _ECP5_REGISTERS | {"GSR": "DISABLED"}, _connect_ecp5),
+    "ecp5": Primitive("MULT18X18D", 18, registered=True),
     # synth_ice40 -dsp silently switches off every register that is set on an SB_MAC16.
-    "ice40": Primitive(
-        "SB_MAC16",
-        16,
-        False,
-        {"A_SIGNED": 1, "B_SIGNED": 1, "TOPOUTPUT_SELECT": 3, "BOTOUTPUT_SELECT": 3},
-        _connect_ice40,
-    ),
+    "ice40": Primitive("SB_MAC16", 16, registered=False),
 }
 
 FAMILIES = ("portable", *PRIMITIVES)
 
+_PORTABLE_WIDTH = 18
+_MAC16_PRODUCT = 3
+"""The output selection that gives the 16 by 16 product, past the accumulator."""
+_MAC16_IDLE_PINS = (
+    *("AHOLD", "BHOLD", "CHOLD", "DHOLD", "IRSTTOP", "IRSTBOT", "ORSTTOP", "ORSTBOT"),
+    *("OLOADTOP", "OLOADBOT", "ADDSUBTOP", "ADDSUBBOT", "OHOLDTOP", "OHOLDBOT"),
+)
+
 
 def operand_width(family: str) -> int:
-    return PRIMITIVES[family].width if family in PRIMITIVES else 18
+    return PRIMITIVES[family].width if family in PRIMITIVES else _PORTABLE_WIDTH
 
 
 class DspBlock(wiring.Component):
-    """``p`` is ``a * b`` of two clocks ago.
+    """A multiplier: ``p`` is ``a * b`` of two clocks ago.
 
-    On an Amaranth platform of its ``family`` it is the vendor's cell. Anywhere else it is the twin,
-    marked so that the Verilog export can offer both.
+    On an Amaranth platform of its ``family`` it is the vendor's cell, and anywhere else it is the twin.
+    The Verilog export offers both.
     """
 
     latency = 2
@@ -86,39 +62,55 @@ class DspBlock(wiring.Component):
         width = operand_width(family)
         super().__init__({"a": In(signed(width)), "b": In(signed(width)), "p": Out(signed(2 * width))})
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        primitive = PRIMITIVES[self.family] if self.family == _family_of(platform) else None
+        primitive = PRIMITIVES.get(self.family) if self.family == family_of(platform) else None
         if primitive and primitive.registered:
-            m.submodules.cell = _instance(primitive, self.a, self.b, self.p)
+            m.submodules.cell = self._instance(self.a, self.b, self.p)
             return m
-        attrs = {"dsp_block": self.family} if self.family in PRIMITIVES else None
         a, b = (Signal(self.a.shape(), name=name, reset_less=True) for name in ("a_held", "b_held"))
-        product = Signal(self.p.shape(), reset_less=True, attrs=attrs)
+        product = Signal(self.p.shape(), reset_less=True)
         m.d.sync += [a.eq(self.a), b.eq(self.b)]
         m.d.comb += self.p.eq(product)
         if not primitive:
             m.d.sync += product.eq(a * b)
             return m
         multiplied, started = Signal(self.p.shape()), Signal(reset_less=True)
-        m.submodules.cell = _instance(primitive, a, b, multiplied)
+        m.submodules.cell = self._instance(a, b, multiplied)
         m.d.sync += started.eq(1)
         # With an enable Yosys takes the block's output register, and not those in mid-multiply.
         with m.If(started):
             m.d.sync += product.eq(multiplied)
         return m
 
+    def _instance(self, a: Signal, b: Signal, p: Signal) -> Instance:
+        return instantiate(multiplier_cell(self.family, ClockSignal(), list(a), list(b), list(p)))
 
-def _instance(primitive: Primitive, a: Signal, b: Signal, p: Signal) -> Instance:
-    pins = primitive.connect(ClockSignal(), list(a), list(b), list(p))
-    return Instance(
-        primitive.cell,
-        *(("p", name, value) for name, value in primitive.parameters.items()),
-        *(("o" if name[0] == "P" or name == "O" else "i", name, Cat(bits)) for name, bits in pins.items()),
+
+def multiplier_cell(family: str, clk: Bit, a: Sequence[Bit], b: Sequence[Bit], p: Sequence[Bit]) -> Cell[Bit]:
+    """Return that family's primitive, wired to give ``p = a * b``."""
+    return {"ecp5": _mult18x18d, "ice40": _sb_mac16}[family](clk, a, b, p)
+
+
+def _mult18x18d(clk: Bit, a: Sequence[Bit], b: Sequence[Bit], p: Sequence[Bit]) -> Cell[Bit]:
+    registers = {
+        f"REG_{register}_{control}": f"{control}0"
+        for register in ("INPUTA", "INPUTB", "OUTPUT")
+        for control in ("CLK", "CE", "RST")
+    }
+    levels = {"CE0": [1], "RST0": [0], "SIGNEDA": [1], "SIGNEDB": [1], "SOURCEA": [0], "SOURCEB": [0]}
+    inputs = {"CLK0": [clk], **levels, **numbered("A", a), **numbered("B", b)}
+    return Cell(PRIMITIVES["ecp5"].cell, {**registers, "GSR": "DISABLED"}, inputs, numbered("P", p))
+
+
+def _sb_mac16(clk: Bit, a: Sequence[Bit], b: Sequence[Bit], p: Sequence[Bit]) -> Cell[Bit]:
+    parameters = {
+        "A_SIGNED": 1,
+        "B_SIGNED": 1,
+        "TOPOUTPUT_SELECT": _MAC16_PRODUCT,
+        "BOTOUTPUT_SELECT": _MAC16_PRODUCT,
+    }
+    idle = {pin: [0] for pin in _MAC16_IDLE_PINS}
+    return Cell(
+        PRIMITIVES["ice40"].cell, parameters, {"CLK": [clk], "CE": [1], **idle, "A": a, "B": b}, {"O": p}
     )
-
-
-def _family_of(platform: Any) -> str | None:
-    if isinstance(platform, SiliconBluePlatform):
-        return "ice40" if platform.device.startswith(("iCE40UP", "iCE5LP")) else None
-    return platform.family if isinstance(platform, LatticePlatform) else None

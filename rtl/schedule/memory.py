@@ -1,42 +1,52 @@
 # amaranth: UnusedElaboratable=no
-"""Memories with one write port and one read port."""
+"""Memories with one write port and one read port, whose words know their clock."""
 
 from dataclasses import replace
-from typing import Any
 
-from amaranth import Mux
-from amaranth.lib.memory import Memory
+from amaranth import Mux, Value
+from amaranth.hdl import ValueLike
 
+from golden.factors import ceil_div, ceil_log2
+from rtl.cells.placement import BLOCK_WIDTHS
+from rtl.cells.ram import RamBlock
 from rtl.schedule.pipeline import Pipeline
 from rtl.schedule.timed import Timed
 
 _DEEPEST_IN_LUTS = 32
-_BLOCK_SHAPES = {16384: 1, 8192: 2, 4096: 4, 2048: 9, 1024: 18, 512: 36}
-"""The width of an 18 kbit block at each depth."""
 
 
 class Ram:
-    """A memory whose word arrives a clock after its address."""
+    """A memory whose word arrives a clock after its address, or two with ``output_register``.
 
-    def __init__(self, pipe: Pipeline, name: str, depth: int, width: int) -> None:
-        self.pipe, self.name = pipe, pipe.unique(name)
+    A simulator finds the words in ``memory``, whose dotted ``name`` starts at the pipeline's present block.
+    """
+
+    def __init__(
+        self, pipe: Pipeline, name: str, depth: int, width: int, output_register: bool = False
+    ) -> None:
+        self._pipe, self._label = pipe, pipe.unique(name)
         # A second word spares every reader and tool the case of an address with no bits.
-        pipe.m.submodules[self.name] = self.memory = Memory(shape=width, depth=max(depth, 2), init=[])
-        pipe.memories.append((self.memory.depth, width))
-        self._writer, self._reader = self.memory.write_port(), self.memory.read_port()
-        for role, port in (("write", self._writer), ("read", self._reader)):
-            for member in ("addr", "data", "en"):
-                getattr(port, member).name = f"{self.name}_{role}_{member}"
+        self._block = RamBlock(max(depth, 2), width, pipe.dsp, output_register)
+        pipe.m.submodules[self._label] = self._block
+        pipe.memories.append((self._block.depth, width))
+        self.memory, self.name = self._block.memory, f"{self._label}.{RamBlock.memory_name}"
 
-    def read(self, address: Timed, enable: Any = 1) -> Timed:
-        self.pipe.m.d.comb += [self._reader.addr.eq(address.value), self._reader.en.eq(enable)]
-        return replace(
-            address, value=self._reader.data, cycle=address.cycle + 1, name=self.name, resets=False
-        )
+    def read(self, address: Timed, enable: ValueLike | None = None) -> Timed:
+        """While ``enable`` is low the last word stays. A memory with an output register has no enable."""
+        block = self._block
+        self._pipe.m.d.comb += block.read_address.eq(address.value)
+        if enable is not None:
+            self._pipe.m.d.comb += block.read_enable.eq(enable)
+        cycle = address.cycle + block.latency
+        return replace(address, value=block.read_data, cycle=cycle, name=self._label, resets=False)
 
-    def write(self, address: Any, word: Any, enable: Any) -> None:
-        port = self._writer
-        self.pipe.m.d.comb += [port.addr.eq(address), port.data.eq(word), port.en.eq(enable)]
+    def write(self, address: ValueLike, word: ValueLike, enable: ValueLike) -> None:
+        block = self._block
+        self._pipe.m.d.comb += [
+            block.write_address.eq(address),
+            block.write_data.eq(word),
+            block.write_enable.eq(enable),
+        ]
 
 
 def read_clocks(pipe: Pipeline, depth: int) -> int:
@@ -54,41 +64,39 @@ class BankedRam:
 
     def __init__(self, pipe: Pipeline, name: str, depth: int, width: int) -> None:
         self.clocks = read_clocks(pipe, depth)
-        depths = _bank_depths(depth, width) if self.clocks > 1 else [depth]
-        self._bits = (depths[0] - 1).bit_length()
-        self.banks = [Ram(pipe, name, rows, width) for rows in depths]
+        has_register = self.clocks > 1
+        depths = _bank_depths(depth, width) if has_register else [depth]
+        self._row_bits = ceil_log2(depths[0])
+        self.banks = [Ram(pipe, name, rows, width, has_register) for rows in depths]
 
     def read(self, address: Timed) -> Timed:
         words = [bank.read(address) for bank in self.banks]
-        if self.clocks == 1:
-            return words[0]
-        words = [word.reg(f"{word.name}_fetched") for word in words]
-        for bit in range(self._bits, self._bits + (len(words) - 1).bit_length()):
-            is_upper = address.holding(address.value[bit]).wire(f"{address.name}_bit{bit}")
+        for bit in range(self._row_bits, self._row_bits + ceil_log2(len(words))):
+            is_upper = address.with_bits(address.value[bit]).wire(f"{address.name}_bit{bit}")
             pairs = (words[first : first + 2] for first in range(0, len(words), 2))
             words = [low.map(_either, is_upper, *high) for low, *high in pairs]
         return words[0]
 
-    def write(self, address: Any, word: Any, enable: Any) -> None:
+    def write(self, address: Value, word: ValueLike, enable: ValueLike) -> None:
         for number, bank in enumerate(self.banks):
-            is_addressed = address[self._bits :] == number
-            bank.write(address, word, enable & is_addressed if len(self.banks) > 1 else enable)
+            is_addressed = address[self._row_bits :] == number
+            bank.write(address, word, is_addressed & enable if len(self.banks) > 1 else enable)
 
 
 def _bank_depths(depth: int, width: int) -> list[int]:
-    """Return the cut that takes the fewest blocks."""
-    shallowest = min(_BLOCK_SHAPES)
+    """Return the cut that takes the fewest blocks, and of those the fewest banks."""
+    shallowest = min(BLOCK_WIDTHS)
 
     def cut(size: int) -> list[int]:
         depths = [min(size, depth - first) for first in range(0, depth, size)]
         # Synthesis would save a block on a part-filled bank by stacking shallower ones.
-        return [rows if rows <= shallowest else 1 << (rows - 1).bit_length() for rows in depths]
+        return [rows if rows <= shallowest else 1 << ceil_log2(rows) for rows in depths]
 
     def blocks(depths: list[int]) -> int:
-        return sum(-(-width // _BLOCK_SHAPES[max(rows, shallowest)]) for rows in depths)
+        return sum(ceil_div(width, BLOCK_WIDTHS[max(rows, shallowest)]) for rows in depths)
 
-    return min(map(cut, _BLOCK_SHAPES), key=blocks)
+    return min(map(cut, sorted(BLOCK_WIDTHS, reverse=True)), key=blocks)
 
 
-def _either(low: Any, is_upper: Any, high: Any = None) -> Any:
+def _either(low: Value, is_upper: Value, high: Value | None = None) -> Value:
     return low if high is None else Mux(is_upper, high, low)

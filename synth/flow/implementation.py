@@ -5,7 +5,7 @@ import re
 import tempfile
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from synth.errors import CheckError
@@ -74,7 +74,11 @@ def implement(
             paths = place_and_route(Path(scratch), name, target, ["--seed", str(seed)], goal_mhz, timeout)
         (folder / "paths.json").write_text(json.dumps([vars(path) for path in paths]))
 
-    key: list[str | bytes] = [mapped.name, f"{seed} {goal_mhz:g}", *_sources("harness sdf dsp_timing timing")]
+    key: list[str | bytes] = [
+        mapped.name,
+        f"{seed} {goal_mhz:g} {target.placers}",
+        *_sources("harness sdf block_timing timing"),
+    ]
     routed = cached("routed", key, build)
     paths = tuple(
         TimedPath(**{**path, "through": tuple(path["through"])})
@@ -103,7 +107,9 @@ def synthesise(verilog: str, name: str, target: Target, timeout: float = TIMEOUT
 
     # The header comment records the command, which must not cost a second synthesis.
     code = re.sub(r"\A(//.*\n)+", "", verilog)
-    return cached("mapped", [code, name, repr(target), json.dumps(tool_versions())], build)
+    return cached(
+        "mapped", [code, name, repr(replace(target, placers={})), json.dumps(tool_versions())], build
+    )
 
 
 def count_resources(

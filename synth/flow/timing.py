@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from synth.errors import CheckError
-from synth.flow.dsp_timing import period_inside, retime_mac16
+from synth.flow.block_timing import period_inside, retime_mac16
 from synth.flow.sdf import Pin, Route, TimingGraph
 
 _ENDPOINTS_EXAMINED = 2000
 _PATHS_KEPT = 10
+_BLOCK_PIN = re.compile(r"\.([abp]|din|dout|(padded_)?(read|write)_(data|address|enable))$")
 _PACKER_SUFFIX = re.compile(r"(\$CCU2_COMB\d|\$DPRAM_COMB\d|\$RAMW_SLICE|\$CARRY|_(DFFLC|LC|DSP|RAM))$")
 
 
@@ -65,6 +66,11 @@ def _named(route: Route, labels: "_Labels") -> TimedPath:
     return TimedPath(start, end, round(route.delay, 3), round(route.routing, 3), len(between), named)
 
 
+def _aptness(name: str) -> tuple[bool, int, int, str]:
+    """The name in the deepest module says most, unless it is that of any multiplier's or memory's pin."""
+    return not _BLOCK_PIN.search(name), name.count("."), len(name), name
+
+
 class _Labels:
     """Names for mapped cells, taken from the signals that they drive."""
 
@@ -74,10 +80,9 @@ class _Labels:
         types = "|".join({re.escape(cell["type"]) for cell in self._cells.values()})
         self._generated = re.compile(rf"(_({types})_|\$|\.\d+\.\d+|\.?\bu_block).*")
         written = [name for name in module["netnames"] if not self._generated.search(name)]
+        # Of a bit's several names the last wins.
         self._signal = {
-            bit: name
-            for name in sorted(written, key=lambda name: (name.count("."), len(name), name))
-            for bit in module["netnames"][name]["bits"]
+            bit: name for name in sorted(written, key=_aptness) for bit in module["netnames"][name]["bits"]
         }
         self._register_fed_by = {
             bit: self._signal.get(pins["Q"][0])

@@ -7,6 +7,8 @@ from typing import Any
 
 from synth.errors import CheckError
 
+Json = Mapping[str, Any]
+"""A module or a cell in the JSON that Yosys writes."""
 Bit = int | str
 """A net's number, or the constant "0" or "1". Bits that Yosys did not name are negative."""
 Bits = tuple[Bit, ...]
@@ -39,7 +41,7 @@ def constant(bits: Bits) -> int | None:
     return None
 
 
-def number(cell: Mapping[str, Any], parameter: str) -> int:
+def number(cell: Json, parameter: str) -> int:
     return int(cell["parameters"].get(parameter, "0").replace("x", "0") or "0", 2)
 
 
@@ -54,7 +56,7 @@ class GateMaker:
     def __init__(self) -> None:
         self._spare = itertools.count(-1, -1)
 
-    def translate(self, cell: Mapping[str, Any]) -> Iterator[Gate]:
+    def translate(self, cell: Json) -> Iterator[Gate]:
         kind = cell["type"]
         a, b, s, y = (bits_of(cell["connections"].get(pin, ())) for pin in "ABSY")
         signed = bool(number(cell, "A_SIGNED"))

@@ -10,11 +10,13 @@ from amaranth.lib import wiring
 from synth.flow.tools import run_tool, tool_versions
 from synth.hdl.lowering import lower
 from synth.hdl.names import check_identifier
+from synth.hdl.outline import outline_of
 from synth.hdl.verilog import print_verilog
 from synth.hdl.vhdl import print_vhdl
 from synth.support.cache import cached
 
 # Only tidying: registers stay whole, unmerged and under their own names, as the designer wrote them.
+# Only a RamBlock's read register joins its memory, to print as the read that every tool infers a RAM from.
 _SCRIPT = """
 read_rtlil core.il
 proc
@@ -24,6 +26,10 @@ opt_muxtree
 opt_expr -mux_undef -mux_bool
 opt_clean
 memory_collect
+opt_dff -nosdff a:no_rw_check %m
+opt_clean
+memory_dff a:no_rw_check %m
+opt_clean
 write_json core.json
 """
 _TIMEOUT = 900
@@ -36,7 +42,8 @@ class Hdl(NamedTuple):
 
 def export_hdl(core: wiring.Component, name: str, header: str = "") -> Hdl:
     """Return ``core`` as a Verilog module and a VHDL entity called ``name``, under the comment ``header``."""
-    check_identifier(name)
+    outline = outline_of(core)
+    check_identifier(name, outline.ports)
     design = rtlil.convert(core, name=name, emit_src=False)
 
     def build(folder: Path) -> None:
@@ -45,9 +52,6 @@ def export_hdl(core: wiring.Component, name: str, header: str = "") -> Hdl:
         (folder / "core.il").unlink()
 
     folder = cached("netlist", [design, _SCRIPT, tool_versions()["yosys"]], build)
-    modules = lower(json.loads((folder / "core.json").read_bytes())["modules"], name)
-    # VHDL-93 is Latin-1, and some tools stop at a control character even in a comment.
-    comment = "\n".join(
-        line if line.isascii() and line.isprintable() else ascii(line)[1:-1] for line in header.split("\n")
-    )
-    return Hdl(print_verilog(modules, comment.strip("\n")), print_vhdl(modules, comment.strip("\n")))
+    modules = lower(json.loads((folder / "core.json").read_bytes())["modules"], name, outline)
+    comment = header.strip("\n")
+    return Hdl(print_verilog(modules, comment), print_vhdl(modules, comment))

@@ -6,14 +6,17 @@ design shows as a signal that has the same name, for the same nets, on both side
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
-from synth.hdl.gates import Bit, Bits, bits_of
+from synth.hdl.gates import Bit, Bits, Json, bits_of, constant
 from synth.hdl.names import stem
+from synth.hdl.netlist import Const
 from synth.hdl.values import Label
 
-Json = Mapping[str, Any]
+_ATTRIBUTE_BITS = 32
+_MEMORY_PORT = re.compile(r"__(addr|data|en)$")
+"""Amaranth names these after whichever Python variable held the port, which tells a reader nothing."""
 
 
 class Terminal(NamedTuple):
@@ -24,17 +27,33 @@ class Terminal(NamedTuple):
     outside: Bits
 
 
-def natural_order(name: str) -> list[Any]:
+class ChildPort(NamedTuple):
+    """A port of a submodule, with the parent's bits. ``is_declared`` if it is in a component's signature."""
+
+    child: str
+    label: Label
+    bits: Bits
+    is_declared: bool
+
+
+def natural_order(name: str) -> list[int | str]:
     return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", name))]
 
 
 class Interface:
-    """``inputs`` may overlap. They are candidates, best first, and only those that get read become ports."""
+    """``inputs`` may overlap. They are candidates, best first, and only those that get read become ports.
+
+    ``declared`` names the ports of a component. They keep those names, and are whole even where constant.
+    """
 
     def __init__(
-        self, module: Json, parent: "Interface | None" = None, connections: Json | None = None
+        self,
+        module: Json,
+        declared: Collection[str],
+        parent: "Interface | None" = None,
+        connections: Json | None = None,
     ) -> None:
-        self._module, self._parent = module, parent
+        self._module, self._declared, self._parent = module, declared, parent
         self._names = _names_by_bits(module)
         ports = [
             (
@@ -67,34 +86,50 @@ class Interface:
         nets = (net for net in self._module["netnames"].values() if attribute in net["attributes"])
         return {bits_of(net["bits"]): net["attributes"][attribute] for net in nets}
 
-    def labels(self, child_ports: Iterable[tuple[str, Label, Bits]]) -> dict[Bits, Label]:
+    def fractions(self) -> dict[Bits, int]:
+        """Return the binary point of each signal that has the attribute ``fraction``."""
+        codes = {bits: int(text, 2) for bits, text in self.marked("fraction").items()}
+        return {bits: Const(code, _ATTRIBUTE_BITS).as_signed() for bits, code in codes.items()}
+
+    def named_constants(self) -> dict[int, str]:
+        """Return the upper-case name of each constant signal, by its value, unless two share that value."""
+        names = defaultdict(set)
+        for bits, labels in self._names.items():
+            if (code := constant(bits)) is not None:
+                for label in (label for label in labels if label.name.isupper()):
+                    names[Const(code, len(bits)).as_signed() if label.signed else code].add(label.name)
+        return {value: shared.pop() for value, shared in names.items() if len(shared) == 1}
+
+    def labels(self, child_ports: Iterable[ChildPort]) -> dict[Bits, Label]:
         """Choose one name for each list of bits: the module's own, else that of a child's port."""
-        own = {bits: list(labels) for bits, labels in self._names.items()}
+        own = {
+            bits: [label for label in labels if not _MEMORY_PORT.search(label.name)]
+            for bits, labels in self._names.items()
+        }
         meanings = Counter(name for labels in own.values() for name in {label.name for label in labels})
         for label, bits, _ in self.outputs:
             if label in own.get(bits, ()):
                 own[bits] = [other for other in own[bits] if other != label]
+        exported = {output.bits for output in self.outputs}
         borrowed: dict[Bits, Label] = {}
-        for child, label, bits in child_ports:
+        for child, label, bits, is_declared in sorted(child_ports, key=lambda port: port.is_declared):
             if label in own.get(bits, ()):
                 own[bits].remove(label)
-                is_clear = meanings[label.name] == 1 and len(label.name) > 1
+                if is_declared and bits in exported:
+                    continue  # It is better named after this module's output.
+                is_clear = meanings[label.name] == 1 and not is_declared
                 borrowed.setdefault(bits, label if is_clear else label._replace(name=f"{child}_{label.name}"))
         return borrowed | {bits: labels[0] for bits, labels in own.items() if labels}
 
     def _shared_inputs(self) -> list[Terminal]:
-        # A primitive needs both operands whole, even if one is a constant.
-        operands = ("a", "b") if self.marked("dsp_block") else ()
         shared = []
         for bits, labels in self._names.items():
             if all(bit in self._entering or isinstance(bit, str) for bit in bits):
                 outside = tuple(self._entering.get(bit, bit) for bit in bits)
                 known = self._names_outside(outside)
-                shared += [
-                    Terminal(label, bits, outside)
-                    for label in labels
-                    if label in known or label.name in operands
-                ]
+                declared = [label for label in labels if label.name in self._declared]
+                chosen = declared or [label for label in labels if label in known]
+                shared += [Terminal(label, bits, outside) for label in chosen]
         return sorted(shared, key=lambda terminal: -len(self._entering.keys() & terminal.bits))
 
     def _names_outside(self, bits: Bits) -> list[Label]:
@@ -105,7 +140,8 @@ class Interface:
             return _label(name, self._module["netnames"][name])
         inside, outside = self._names.get(bits, []), self._names_outside(outer_bits)
         overlapping = (labels[0] for other, labels in self._names.items() if bits[0] in other)
-        best = [label for label in inside if label in outside] or inside or outside
+        declared = [label for label in inside if label.name in self._declared]
+        best = declared or [label for label in inside if label in outside] or inside or outside
         return best[0] if best else next(overlapping, Label("value"))
 
 

@@ -1,9 +1,13 @@
 """Lines of HDL: indentation, lists, paragraphs and wrapping."""
 
+import re
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
 LINE_WIDTH = 110
+
+_NOTE_WIDTH = 100
+_DIRECTIVE = re.compile(r"\s*(verilator|synthesis|synopsys|pragma)", re.IGNORECASE)
 
 
 def indented(lines: Iterable[str]) -> list[str]:
@@ -20,11 +24,32 @@ def paragraphs(groups: Iterable[Sequence[str]]) -> list[str]:
     return [line for group in groups if group for line in ("", *group)][1:]
 
 
+def commented(text: str, marker: str) -> list[str]:
+    """Return ``text`` line for line as comments that no tool can take for anything else."""
+    lines = []
+    for line in text.split("\n") if text else ():
+        # VHDL-93 is Latin-1, and some tools stop at a control character even in a comment.
+        plain = line if line.isascii() and line.isprintable() else ascii(line)[1:-1]
+        lines.append(f'{marker} "{plain}"' if _DIRECTIVE.match(plain) else f"{marker} {plain}".rstrip())
+    return lines
+
+
+def note(text: str, marker: str) -> list[str]:
+    """Return a paragraph as comments."""
+    return commented(textwrap.fill(text, _NOTE_WIDTH), marker)
+
+
+def with_binary_point(declaration: str, fraction: int | None, marker: str) -> str:
+    if fraction is None:
+        return declaration
+    return f"{declaration}  {marker} {fraction} fraction bit{'s' * (fraction != 1)}"
+
+
 def wrapped(lines: Iterable[str], comment: str) -> Iterator[str]:
-    """Break long lines of code at spaces. Lines that start with ``comment`` stay whole."""
+    """Break long lines of code at spaces. Lines with a ``comment`` or a Vivado attribute stay whole."""
     for line in lines:
         code = line.lstrip()
-        if len(line) <= LINE_WIDTH or code.startswith(comment):
+        if len(line) <= LINE_WIDTH or comment in code or "X_INTERFACE" in code:
             yield line
         else:
             hanging = " " * (len(line) - len(code) + 4)

@@ -1,10 +1,10 @@
 """Lower Yosys's ``$mem_v2`` to the statements from which synthesis tools infer a RAM or a ROM."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from synth.errors import CheckError
-from synth.hdl.gates import Bits, bits_of, constant, number
+from synth.hdl.gates import Bits, Json, bits_of, constant, number
 from synth.hdl.names import Scope, stem
 from synth.hdl.netlist import Assign, If, Memory, Net, Process, Register, Statement, Word
 from synth.hdl.values import Label, Values
@@ -21,9 +21,7 @@ class MemoryPorts(NamedTuple):
 class MemoryCell:
     """At most one write port, of whole words, and any read ports that are not transparent."""
 
-    def __init__(
-        self, cell: Mapping[str, Any], scope: Scope, values: Values, labels: Mapping[Bits, Label]
-    ) -> None:
+    def __init__(self, cell: Json, scope: Scope, values: Values, labels: Mapping[Bits, Label]) -> None:
         self._cell, self._values = cell, values
         given = cell["parameters"]["MEMID"]
         name = scope.claim("lookup" if given.startswith("$") else stem(given))

@@ -2,11 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from golden.spec import RequestError
 
 LONGEST_NAME = 64
+
+_PRIVATE = "private"
+"""Stands between a core's name and that of each unit in it. No core's name may hold it, so none can clash."""
 
 _VERILOG = """
 accept_on alias always always_comb always_ff always_latch and assert assign assume automatic before begin
@@ -39,7 +42,7 @@ signal sla sll sra srl subtype then to transport unaffected units variable view 
 _USED_BY_THE_PRINTERS = """
 boolean false ieee in_range keep natural numeric_std parity positive ram_style rom_style resize rising_edge
 rtl shift_left shift_right std std_logic std_logic_1164 std_logic_vector string to_integer to_logic to_signed
-to_unsigned true work
+to_unsigned true work x_interface_info x_interface_parameter
 """
 RESERVED = frozenset((_VERILOG + _VHDL + _USED_BY_THE_PRINTERS).split())
 
@@ -56,8 +59,8 @@ def check_name(name: str) -> None:
         raise RequestError(f"--name may have at most {LONGEST_NAME} characters, not {len(name)}")
 
 
-def check_identifier(name: str) -> None:
-    """Refuse a module's name that either language, or a tool that reads it, would."""
+def check_identifier(name: str, ports: Collection[str] = ()) -> None:
+    """Refuse a module's name that either language, or a tool that reads it, would. ``ports`` are its own."""
     if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z](_?[A-Za-z0-9])*", name):
         raise RequestError(
             f"--name {name!r} is not legal in both Verilog and VHDL: start with a letter, and go on with "
@@ -65,8 +68,22 @@ def check_identifier(name: str) -> None:
         )
     if name.lower() in RESERVED:
         raise RequestError(f"--name {name!r} is reserved in Verilog or VHDL; try {name}_filter")
-    if _PORTS.fullmatch(name) or _PRIMITIVES.fullmatch(name):
+    if name.lower() in ports or _PORTS.fullmatch(name) or _PRIMITIVES.fullmatch(name):
         raise RequestError(f"--name {name!r} is reserved for a port or an FPGA primitive; try my_{name}")
+    if _PRIVATE in name.lower().split("_")[1:]:
+        raise RequestError(
+            f"--name {name!r} has _{_PRIVATE} in it, which is kept for the modules inside a core"
+        )
+
+
+def private_name(core: str, unit: str) -> str:
+    """Return the name of a module, entity, package or macro inside ``core``."""
+    return f"{core}_{_PRIVATE}_{unit}"
+
+
+def package_name(core: str) -> str:
+    """Return the name of the VHDL package that holds ``core``'s helper functions."""
+    return private_name(core, "pkg")
 
 
 def stem(name: str) -> str:

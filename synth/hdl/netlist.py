@@ -7,14 +7,19 @@ Operator = Literal[
     "add", "sub", "neg", "mul", "and", "or", "xor", "not", "parity",
     "eq", "ne", "lt", "le", "gt", "ge", "shl", "shr",
 ]  # fmt: skip
-COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
+ORDERINGS = ("lt", "le", "gt", "ge")
+COMPARISONS = ("eq", "ne", *ORDERINGS)
+Attributes = tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True)
 class Net:
+    """``fraction`` is the number of bits after the binary point, where the designer gave one."""
+
     name: str
     width: int
     signed: bool = False
+    fraction: int | None = None
 
 
 @dataclass(frozen=True)
@@ -120,8 +125,16 @@ class Register:
     """``initial`` is None for the output of a RAM, which no chip need initialise."""
 
     net: Net
-    initial: int | None
+    initial: Value | None
     keep: bool = False
+
+
+@dataclass(frozen=True)
+class Constant:
+    """A named constant. Expressions read it as ``net``."""
+
+    net: Net
+    literal: Const
 
 
 @dataclass(frozen=True)
@@ -134,13 +147,15 @@ class Memory:
     depth: int
     contents: tuple[int, ...]
     writable: bool
-    attributes: tuple[tuple[str, str], ...]
+    attributes: Attributes
 
 
 @dataclass(frozen=True)
 class Port:
     net: Net
     is_input: bool
+    note: str = ""
+    attributes: Attributes = ()
 
 
 @dataclass(frozen=True)
@@ -151,14 +166,19 @@ class Instance:
 
 
 @dataclass(frozen=True)
-class DspBlock:
-    """Says that a whole module equals one of ``family``'s primitives, and where its pins go."""
+class DspCell:
+    """Says that a whole module equals ``family``'s multiplier."""
 
     family: str
-    clock: Net
-    a: Net
-    b: Net
-    product: Net
+
+
+@dataclass(frozen=True)
+class RamCells:
+    """Says that a whole module equals ECP5 RAM blocks side by side, each ``block_width`` bits wide."""
+
+    address_width: int
+    width: int
+    block_width: int
 
 
 @dataclass(frozen=True)
@@ -166,6 +186,7 @@ class Module:
     """``wires`` and ``registers`` leave out the ports. An output is never read inside its module."""
 
     name: str
+    note: str
     ports: tuple[Port, ...]
     wires: tuple[Net, ...]
     registers: tuple[Register, ...]
@@ -173,7 +194,8 @@ class Module:
     assigns: tuple[Assign, ...]
     processes: tuple[Process, ...]
     instances: tuple[Instance, ...]
-    dsp: DspBlock | None = None
+    vendor_cell: DspCell | RamCells | None = None
+    constants: tuple[Constant, ...] = ()
 
 
 def may_miss(word: Word) -> bool:

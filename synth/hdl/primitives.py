@@ -1,61 +1,107 @@
-"""The Verilog that gives Yosys a multiplier as the target's own DSP block."""
+"""The Verilog that gives Yosys a multiplier or a memory as the target's own blocks."""
 
-from typing import Any
+import textwrap
+from collections.abc import Sequence
 
-from rtl.cells.dsp import PRIMITIVES
-from synth.hdl.layout import indented, listed
-from synth.hdl.netlist import DspBlock, Net
+from golden.factors import ceil_div
+from rtl.cells.dsp import PRIMITIVES, multiplier_cell
+from rtl.cells.ram import BlockWires, ram_cell
+from rtl.cells.vendor import Cell
+from synth.hdl.layout import LINE_WIDTH, indented, listed
+from synth.hdl.netlist import DspCell, RamCells
+
+_DEEPEST_INDENT = 10
 
 
-def yosys_form(block: DspBlock) -> list[str]:
-    """Return lines that declare and drive ``block.product``."""
-    if not PRIMITIVES[block.family].registered:
-        return _with_registers_outside(block)
+def vendor_form(cell: DspCell | RamCells) -> list[str]:
+    """Return the whole body of the module, whose ports are those of the ``DspBlock`` or ``RamBlock``."""
+    if isinstance(cell, RamCells):
+        return _ram(cell)
+    if not PRIMITIVES[cell.family].registered:
+        return _multiplier_between_registers(cell.family)
     return [
         "// Yosys does not move registers into this block. Every other tool reads the equivalent below.",
-        f"wire {_declared(block.product)};",
-        *_instance(block, block.a, block.b, block.product),
+        *_multiplier(cell.family, "a", "b", "p"),
     ]
 
 
-def _with_registers_outside(block: DspBlock) -> list[str]:
-    a, b = (Net(f"{net.name}_held", net.width) for net in (block.a, block.b))
-    product = Net("multiplied", block.product.width)
+def _multiplier_between_registers(family: str) -> list[str]:
+    width = PRIMITIVES[family].width
     return [
         "// synth_ice40 -dsp moves these registers into the block, but would drop any that were set on it.",
         "// The enable steers the product to the output register. Other tools read the equivalent below.",
         # An initial value would keep a register in the fabric wherever only part of it is read.
-        *(f"reg {_declared(net)};" for net in (a, b, block.product)),
+        f"reg signed [{width - 1}:0] a_held;",
+        f"reg signed [{width - 1}:0] b_held;",
+        f"reg signed [{2 * width - 1}:0] product;",
         "reg started = 1'b0;",
-        f"wire {_declared(product)};",
-        *_instance(block, a, b, product),
-        f"always @(posedge {block.clock.name}) begin",
-        f"  {a.name} <= {block.a.name};",
-        f"  {b.name} <= {block.b.name};",
+        f"wire signed [{2 * width - 1}:0] multiplied;",
+        *_multiplier(family, "a_held", "b_held", "multiplied"),
+        "always @(posedge clk) begin",
+        "  a_held <= a;",
+        "  b_held <= b;",
         "  started <= 1'b1;",
-        f"  if (started) {block.product.name} <= {product.name};",
+        "  if (started) product <= multiplied;",
         "end",
+        "assign p = product;",
     ]
 
 
-def _declared(net: Net) -> str:
-    return f"signed [{net.width - 1}:0] {net.name}"
+def _multiplier(family: str, a: str, b: str, p: str) -> list[str]:
+    width = PRIMITIVES[family].width
+    return _instance(multiplier_cell(family, "clk", _bits(a, width), _bits(b, width), _bits(p, 2 * width)))
 
 
-def _instance(block: DspBlock, *nets: Net) -> list[str]:
-    primitive = PRIMITIVES[block.family]
-    a, b, p = ([f"{net.name}[{index}]" for index in range(net.width)] for net in nets)
-    buses = {tuple(bits): net.name for bits, net in zip((a, b, p), nets, strict=True)}
+def _ram(ram: RamCells) -> list[str]:
+    width, count = ram.block_width, ceil_div(ram.width, ram.block_width)
+    wires = BlockWires(
+        "clk",
+        "write_enable",
+        _bits("write_address", ram.address_width),
+        _bits("din", width),
+        _bits("read_address", ram.address_width),
+        _bits("dout", width),
+    )
+    block = [
+        f"wire [{width - 1}:0] din = padded_write_data[{width} * block +: {width}];",
+        f"wire [{width - 1}:0] dout;",
+        f"assign padded_read_data[{width} * block +: {width}] = dout;",
+        *_instance(ram_cell(wires)),
+    ]
+    return [
+        "// Yosys never uses these blocks' output register. Every other tool reads the equivalent below.",
+        f"wire [{count * width - 1}:0] padded_write_data = write_data;",
+        f"wire [{count * width - 1}:0] padded_read_data;",
+        f"assign read_data = padded_read_data[{ram.width - 1}:0];",
+        "genvar block;",
+        f"generate for (block = 0; block < {count}; block = block + 1) begin : blocks",
+        *indented(block),
+        "end endgenerate",
+    ]
 
-    def signal(value: Any) -> str:
-        if isinstance(value, list):
-            return buses[tuple(value)]
-        return f"1'b{value}" if isinstance(value, int) else str(value)
 
+def _bits(bus: str, width: int) -> list[str]:
+    return [f"{bus}[{index}]" for index in range(width)]
+
+
+def _instance(cell: Cell[str]) -> list[str]:
     settings = [
         f'.{key}("{value}")' if isinstance(value, str) else f".{key}({value})"
-        for key, value in primitive.parameters.items()
+        for key, value in cell.parameters.items()
     ]
-    pins = [f".{pin}({signal(value)})" for pin, value in primitive.connect(block.clock.name, a, b, p).items()]
-    opening = [f"{primitive.cell} #(", *indented(listed(settings)), ") u_block ("]
-    return [*opening, *indented([", ".join(pins)]), ");"]
+    pins = ", ".join(f".{pin}({_connection(bits)})" for pin, bits in {**cell.inputs, **cell.outputs}.items())
+    return [
+        f"{cell.type} #(",
+        *indented(listed(settings)),
+        ") u_block (",
+        *indented(textwrap.wrap(pins, LINE_WIDTH - _DEEPEST_INDENT)),
+        ");",
+    ]
+
+
+def _connection(bits: Sequence[str | int]) -> str:
+    """A pin takes a level, one wire, or the whole of a bus."""
+    first = bits[0]
+    if isinstance(first, int):
+        return f"1'b{first}"
+    return first if len(bits) == 1 else first.removesuffix("[0]")

@@ -1,14 +1,15 @@
 """Turn one module's lists of bits back into named nets and expressions."""
 
 import operator
-from collections import Counter, deque
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple, cast
 
 from synth.hdl.gates import Bit, Bits, Gate, constant
 from synth.hdl.names import Scope
 from synth.hdl.netlist import (
+    ORDERINGS,
     Assign,
     Choice,
     Concat,
@@ -34,7 +35,6 @@ _OPPOSITES: dict[Operator, Operator] = {
     "gt": "le",
     "le": "gt",
 }
-_ORDERINGS = ("lt", "le", "gt", "ge")
 
 
 class Label(NamedTuple):
@@ -55,14 +55,19 @@ class Source:
 
 
 class Values:
-    """``labels`` holds the designer's names, and ``reads`` every list of bits that something reads."""
+    """``labels`` and ``fractions`` hold the designer's names and binary points.
 
-    def __init__(self, scope: Scope, labels: dict[Bits, Label], reads: Iterable[Bits]) -> None:
-        self._scope, self._labels = scope, labels
+    ``reads`` has every list of bits that something reads.
+    """
+
+    def __init__(
+        self, scope: Scope, labels: Mapping[Bits, Label], fractions: Mapping[Bits, int], reads: Iterable[Bits]
+    ) -> None:
+        self._scope, self._labels, self._fractions = scope, labels, fractions
         self._reads = Counter(bit for bits in reads for bit in bits)
         self._exact: dict[Bits, Source] = {}
         self._home: dict[Bit, tuple[Source, int]] = {}
-        self._undefined: deque[Source] = deque()
+        self._undefined: list[Source] = []
         self._owners: dict[str, str] = {}
 
     def add_source(self, bits: Bits, label: Label | None = None, gate: Gate | None = None) -> Source:
@@ -76,8 +81,8 @@ class Values:
         if source.net is None:
             owner = self._owners.get(reader.name, reader.name) if reader else "value"
             name, signed = source.label or _label_after(source, owner, bool(reader and reader.signed))
-            width = len(source.bits)
-            source.net = Net(self._scope.claim(name), width, signed and width > 1)
+            width, fraction = len(source.bits), self._fractions.get(source.bits)
+            source.net = Net(self._scope.claim(name), width, signed and width > 1, fraction)
             if not source.label:
                 self._owners[source.net.name] = owner
             if source.gate:
@@ -86,12 +91,18 @@ class Values:
 
     def definitions(self) -> list[Assign]:
         """Define every combinational net that has been read, and those that it reads, inputs first."""
-        assigns = []
-        while self._undefined:
-            source = self._undefined.popleft()
-            net = self.net(source)
-            assigns.append(Assign(net, self._expand(cast(Gate, source.gate), net, 0)))
-        return assigns[::-1]
+        assigns: list[Assign] = []
+        waiting: list[Source | Assign] = []
+        while True:
+            waiting += reversed(self._undefined)
+            self._undefined.clear()
+            if not waiting:
+                return assigns
+            match waiting.pop():
+                case Assign() as assign:
+                    assigns.append(assign)
+                case Source(gate=Gate() as gate, net=Net() as net):
+                    waiting.append(Assign(net, self._expand(gate, net, 0)))
 
     def driver(self, bits: Bits, reader: Net) -> Value:
         """Return the whole right-hand side of a continuous assignment."""
@@ -161,10 +172,7 @@ class Values:
                 parts.append(self.value(bits[start:end], reader))
             else:
                 source, low = self._home[bits[start]]
-                while end < len(bits) and source.bits[low + end - start : low + end - start + 1] == (
-                    bits[end],
-                ):
-                    end += 1
+                end = start + _common_length(bits[start:], source.bits[low:])
                 run = bits[start:end]
                 whole = self._whole(run, reader, depth) if run != bits else None
                 part = whole or Slice(self.net(source, reader), low, len(run))
@@ -205,6 +213,11 @@ class Values:
         return Operation(cast(Operator, gate.operator), operands, width, gate.signed)
 
 
+def _common_length(first: Bits, second: Bits) -> int:
+    differences = (index for index, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(differences, min(len(first), len(second)))
+
+
 def _label_after(source: Source, owner: str, owner_is_signed: bool) -> Label:
     if source.gate is None:
         return Label(f"{owner}_reg", owner_is_signed)
@@ -216,7 +229,7 @@ def _label_after(source: Source, owner: str, owner_is_signed: bool) -> Label:
 
 def _foregone(gate: Gate) -> int | None:
     """The result of an unsigned comparison that can only go one way, which linters complain of."""
-    if gate.operator not in _ORDERINGS or gate.signed:
+    if gate.operator not in ORDERINGS or gate.signed:
         return None
     (a_least, a_most), (b_least, b_most) = (
         [constant(tuple(bit if isinstance(bit, str) else fill for bit in bits)) for fill in "01"]

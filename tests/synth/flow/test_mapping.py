@@ -9,7 +9,9 @@ from amaranth import Fragment
 from amaranth.back import rtlil
 
 from synth.board import BOARDS
-from synth.flow.implementation import synthesise
+from synth.export import export_hdl
+from synth.flow import implement
+from synth.flow.implementation import count_resources, synthesise
 from synth.flow.targets import TARGETS
 from synth.flow.tools import run_tool
 from tests.synth.export.support import export, make_core, write
@@ -30,6 +32,11 @@ CORES = {
         ICE40_CELLS,
     ),
     "ecp5 lms": (ECP5, {"algorithm": "lms", "taps": 17, "lanes": 2, "step": 1.0}, ECP5_CELLS),
+    "ecp5 in RAM blocks": (
+        ECP5,
+        {"algorithm": "sign-error", "taps": 66, "lanes": 2, "samples": 70},
+        {"DP16KD"},
+    ),
 }
 
 
@@ -52,15 +59,33 @@ def test_mapping_keeps_every_bit_of_extreme_signed_values(case, tmp_path):
     assert files["mapped_vectors.hex"].endswith("1\n"), "the stimulus must reach saturation"
 
 
+def synthesise_on_board(folder, core, board):
+    """Map ``core`` as part of an Amaranth design would be, to ``folder/netlist.json``."""
+    ports = [value for _, _, value in core.signature.flatten(core)]
+    fragment = Fragment.get(core, BOARDS[board].platform())
+    write(folder, {"core.il": rtlil.convert(fragment, name="mapped", ports=ports)})
+    script = f"read_rtlil core.il; {TARGETS[BOARDS[board].target].synthesis} -top mapped -json netlist.json"
+    run_tool("yosys", ["-q", "-p", script], cwd=folder, timeout=300)
+
+
 @pytest.mark.parametrize(("board", "cell"), [("icebreaker", "SB_MAC16"), ("ulx3s-25f", "MULT18X18D")])
 def test_a_core_in_an_amaranth_design_maps_to_the_same_bits(board, cell, tmp_path):
     target, options = TARGETS[BOARDS[board].target], {"algorithm": "lms", "taps": 2, "step": 1.0}
     core = make_core(target=target, **options)
-    ports = [value for _, _, value in core.signature.flatten(core)]
-    fragment = Fragment.get(core, BOARDS[board].platform())
     files = export("mapped", target, **options)
-    write(tmp_path, files | {"core.il": rtlil.convert(fragment, name="mapped", ports=ports)})
-    script = f"read_rtlil core.il; {target.synthesis} -top mapped -json netlist.json"
-    run_tool("yosys", ["-q", "-p", script], cwd=tmp_path, timeout=300)
+    write(tmp_path, files)
+    synthesise_on_board(tmp_path, core, board)
     assert (tmp_path / "core.il").read_text().count(f"cell \\{cell} ") == core.multipliers
     assert "PASS" in simulate_gates(tmp_path, target.dsp, "mapped_tb", files["mapped_tb.v"]).stdout
+
+
+@pytest.mark.parametrize("board", ["icebreaker", "ulx3s-25f"])
+def test_a_core_in_an_amaranth_design_has_the_cells_of_its_datasheet(board, tmp_path):
+    target = TARGETS[BOARDS[board].target]
+    core = make_core(target=target, algorithm="lms", taps=256)
+    stated = implement(export_hdl(core, "mapped").verilog, "mapped", target, route=False).resources
+    synthesise_on_board(tmp_path, core, board)
+    counted = count_resources(tmp_path, "mapped", target, (), 300)
+    assert stated["ram"] > 0
+    # The LUTs vary a little with the order in which ABC meets the gates.
+    assert counted == stated | {"lut": pytest.approx(stated["lut"], rel=0.03)}

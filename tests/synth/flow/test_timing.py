@@ -1,10 +1,12 @@
 """The clock rate: nextpnr's where nextpnr is right, and lower where it leaves a DSP block out."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
 from rtl.cells.dsp import DspBlock
+from rtl.cells.ram import RamBlock
 from synth.errors import CheckError
 from synth.export import export_hdl
 from synth.flow import implement
@@ -62,11 +64,20 @@ def test_fmax_counts_an_ice40_multiplier_between_two_adders(tmp_path):
     ("target", "cell", "mhz"), [("ecp5-25k", "MULT18X18D", 254.45), ("ice40-up5k", "SB_MAC16", 50)]
 )
 def test_the_inside_of_a_registered_block_caps_the_clock(target, cell, mhz):
-    result = implement(export_hdl(DspBlock(TARGETS[target].dsp), "multiplier").verilog, "multiplier", target)
+    chip = replace(TARGETS[target], placers={})
+    result = implement(export_hdl(DspBlock(chip.dsp), "multiplier").verilog, "multiplier", chip)
     assert result.fmax_mhz == mhz
     assert result.critical_path.startswith(f"inside {cell}")
     assert result.resources["dsp"] == 1
     assert result.resources["ff"] <= 1, "the registers must be the block's own"
+
+
+def test_a_ram_block_with_its_output_register_runs_at_its_own_limit():
+    ram = RamBlock(1024, 18, "ecp5", output_register=True)
+    result = implement(export_hdl(ram, "memory").verilog, "memory", "ecp5-25k")
+    assert result.fmax_mhz == 211.95
+    assert result.critical_path.startswith("inside DP16KD")
+    assert (result.resources["ram"], result.resources["ff"]) == (1, 0)
 
 
 def test_a_tool_that_runs_too_long_is_stopped():

@@ -224,9 +224,13 @@ def test_hierarchy_and_names_survive_and_like_modules_are_printed_once():
             ]
 
     verilog, vhdl = export_hdl(Design(describe), "chain")
-    assert re.findall(r"^module (\w+)", verilog, re.M) == ["chain_stage", "chain"]
-    assert re.findall(r"^entity (\w+)", vhdl, re.M) == ["chain_stage", "chain"]
-    assert re.findall(r"chain_stage (\w+) \(\n +\.clk", verilog) == ["u_stage0", "u_stage1", "u_stage2"]
+    assert re.findall(r"^module (\w+)", verilog, re.M) == ["chain", "chain_private_stage"]
+    assert re.findall(r"^entity (\w+)", vhdl, re.M) == ["chain_private_stage", "chain"]
+    assert re.findall(r"chain_private_stage (\w+) \(\n +\.clk", verilog) == [
+        "u_stage0",
+        "u_stage1",
+        "u_stage2",
+    ]
     assert "running_sum <= running_sum + sample;" in verilog
     assert "running_sum <= running_sum + sample;" in vhdl
 

@@ -1,4 +1,4 @@
-"""The delays of DSP blocks that nextpnr leaves out."""
+"""The delays of DSP and RAM blocks that nextpnr leaves out."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -19,6 +19,8 @@ _MAC16_PERIOD = 20.0
 """Lattice's iCE40 UltraPlus data sheet rates a 16 x 16 multiply without the pipeline register at 50 MHz."""
 _MULT18_PERIOD = 3.93
 """nextpnr's delay through an unregistered MULT18X18D at speed grade 6."""
+_DP16KD_PERIOD = 2 * 2.359
+"""Project Trellis gives this block's clock a least pulse width, high and low, at speed grade 6."""
 
 _PARTIAL_REGISTERS = ("TOP_8x8_MULT_REG", "BOT_8x8_MULT_REG", "PIPELINE_16x16_MULT_REG1")
 _FROM_ADDER, _FROM_ACCUMULATOR = 0, 1
@@ -28,6 +30,8 @@ def period_inside(cell: Mapping[str, Any]) -> float:
     """Return the shortest clock period, in ns, that the inside of a mapped cell allows."""
     if cell["type"] == "SB_MAC16":
         return _MAC16_PERIOD
+    if cell["type"] == "DP16KD":
+        return _DP16KD_PERIOD
     if cell["type"] == "MULT18X18D" and cell["parameters"].get("REG_OUTPUT_CLK", "NONE") != "NONE":
         return _MULT18_PERIOD
     return 0.0
