@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from golden.arrays import Array, Tail
-from golden.families.recursion import Batch, Fir, FixedRecursion
+from golden.families.recursion import FixedRecursion
 from golden.families.variable_step.formats import VariableStepFormats, log_code
 from golden.families.variable_step.options import PREDICTOR_LIMIT
 from golden.families.variable_step.referee import judge, new_tally
@@ -19,9 +19,9 @@ from golden.families.variable_step.stepping import (
     next_certainty,
     power_of_two,
 )
-from golden.formats import Format
 from golden.kernels.integer import clamp, compare, filter_output, round_off, update_weights
 from golden.kernels.jit import inline, kernel
+from golden.kernels.records import Batch, Fir
 from golden.spec import Spec
 
 _SCALARS = ("predictor", "threshold", "noise", "certainty", "log_step", "d_level", "e_level")
@@ -51,27 +51,20 @@ class _Filters(NamedTuple):
 
     @classmethod
     def of(cls, f: VariableStepFormats) -> "_Filters":
+        main, shadow = _on_phi(f), _on_phi(f.shadow)
         return cls(
-            _on_phi(f, f.weight, f.coefficient, f.weight_offset),
-            _on_phi(f, f.shadow, f.snapshot, f.shadow_offset),
-            _on_phi(f, f.snapshot, f.snapshot, 0),
-            f.last_exponent(f.weight),
-            f.last_exponent(f.shadow),
+            main, shadow, shadow._replace(coefficient_shift=0), f.last_exponent, f.shadow.last_exponent
         )
 
 
-def _on_phi(f: VariableStepFormats, weight: Format, coefficient: Format, offset: int) -> Fir:
-    kept = f.whitened_product_fraction(coefficient)
+def _on_phi(f: VariableStepFormats) -> Fir:
+    exact = f.coefficient.fraction + f.whitened.fraction
+    kept = min(f.product.fraction, exact)
     return Fir.of(f)._replace(
         sample_high=f.whitened.high,
-        weight_low=weight.low - offset,
-        weight_high=weight.high - offset,
-        update_shift=f.scalar.fraction + f.direction.fraction - weight.fraction,
-        coefficient_shift=weight.fraction - coefficient.fraction,
-        product_shift=coefficient.fraction + f.whitened.fraction - kept,
-        partial_shift=0,
-        output_shift=kept - f.whitened.fraction,
-        wide_product=coefficient.width + f.whitened.width > 64,
+        product_shift=exact - kept,
+        partial_shift=kept - f.partial.fraction,
+        output_shift=f.partial.fraction - f.whitened.fraction,
     )
 
 
@@ -103,7 +96,7 @@ class _Constants(NamedTuple):
             clip_factor=f.clip_factor.code(options.clip_factor),
             clip_shift=f.clip_factor.fraction,
             guard_bits=options.guard_bits,
-            snapshot_shift=f.weight.fraction - f.snapshot.fraction,
+            snapshot_shift=f.weight.fraction - f.shadow.coefficient.fraction,
         )
 
 
@@ -157,9 +150,8 @@ def _whiten(state: _State, current: Array, previous: Array, c: _Constants) -> tu
 @inline
 def _is_too_loud(scalars: Any, e: int, d: int, bits: int) -> bool:
     scalars.d_level += abs(d) - (scalars.d_level >> bits)
-    quarter = scalars.d_level >> 2
-    scalars.e_level = max(scalars.e_level + abs(e) - (scalars.e_level >> bits), scalars.d_level - quarter)
-    return scalars.e_level > scalars.d_level + quarter + (quarter >> 1)
+    scalars.e_level = max(scalars.e_level + abs(e) - (scalars.e_level >> bits), scalars.d_level)
+    return 2 * scalars.e_level > 3 * scalars.d_level
 
 
 @inline

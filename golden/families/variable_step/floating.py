@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from golden.arrays import Array, Tail
-from golden.families.recursion import Batch, Recursion
+from golden.families.recursion import Recursion
 from golden.families.variable_step.options import (
     CERTAINTY_OCTAVES,
     DOUBT_OCTAVES,
@@ -28,6 +28,7 @@ from golden.families.variable_step.options import (
 )
 from golden.families.variable_step.referee import judge, new_tally
 from golden.kernels.jit import inline, kernel
+from golden.kernels.records import Batch
 from golden.spec import Spec
 
 _SCALARS = ("predictor", "threshold", "noise", "p", "step", "d_level", "e_level")
@@ -111,10 +112,10 @@ def _whiten(state: _State, current: Array, previous: Array, c: _Constants) -> fl
 
 @inline
 def _is_too_loud(scalars: Any, e: float, d: float, rate: float) -> bool:
-    """A quiet past counts only down to 3/4 of ``d``, so that it cannot excuse a burst."""
+    """The level of ``e`` never counts as under that of ``d``, so a quiet past cannot excuse a burst."""
     scalars.d_level += rate * (abs(d) - scalars.d_level)
-    scalars.e_level = max(scalars.e_level + rate * (abs(e) - scalars.e_level), 3 / 4 * scalars.d_level)
-    return scalars.e_level > 11 / 8 * scalars.d_level
+    scalars.e_level = max(scalars.e_level + rate * (abs(e) - scalars.e_level), scalars.d_level)
+    return scalars.e_level > 1.5 * scalars.d_level
 
 
 @inline

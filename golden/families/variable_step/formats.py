@@ -28,9 +28,12 @@ def log_code(value: float) -> int:
 class VariableStepFormats(Formats):
     def table(self) -> dict[str, Format]:
         shared = self._named("sample", "weight", "coefficient", "product", "factor")
-        return shared | self._named(
-            "predictor", "whitened", "shadow", "snapshot", "certainty", "present_step"
-        )
+        shadow = {"shadow": self.shadow.weight, "snapshot": self.shadow.coefficient}
+        return shared | shadow | self._named("predictor", "whitened", "certainty", "present_step")
+
+    @cached_property
+    def shadow(self) -> "ShadowFormats":
+        return ShadowFormats(self.spec)
 
     @cached_property
     def options(self) -> VariableStepOptions:
@@ -52,36 +55,15 @@ class VariableStepFormats(Formats):
         return Format(2, 0) if self.options.clips else self.whitened
 
     @cached_property
-    def snapshot(self) -> Format:
-        """A weight of the shadow, rounded to the bits that filter. By default it fits a 16-bit multiplier."""
-        return self._weight_of(max(self.coefficient.width - 2, _LEAST_SNAPSHOT_WIDTH))
-
-    @cached_property
-    def shadow(self) -> Format:
-        """A weight of the shadow. Its step is never small, so it needs fewer bits than a main weight."""
-        return self._weight_of(max(self.weight.width - 4, self.snapshot.width))
-
-    def _weight_of(self, width: int) -> Format:
-        return Format(width, width - self.spec.weight_integer_bits)
-
-    @property
-    def shadow_offset(self) -> int:
-        """What ``weight_offset`` is to the main weights."""
-        return (1 << self.shadow.fraction - self.snapshot.fraction) >> 1
-
-    def whitened_product_fraction(self, coefficient: Format) -> int:
-        """Return the bits kept of each ``coefficient * phi``. Together they lose under a quarter of a bit."""
-        return self.whitened.fraction + min(coefficient.fraction, self.sum_bits + 2)
-
-    @cached_property
     def scalar(self) -> Format:
         """The sign of an update, in units of the greatest scalar. An exponent then shifts it down."""
         greatest = self.weight.magnitude_bits + (-1 if self.options.clips else 2)
         return Format(2, -greatest)
 
-    def last_exponent(self, weight: Format) -> int:
-        """Return the exponent past which an update is dropped: each weight would move by under a bit."""
-        return weight.fraction - self.scalar.fraction + (0 if self.options.clips else 1)
+    @property
+    def last_exponent(self) -> int:
+        """Past this exponent an update is dropped: each weight would move by under a bit."""
+        return self.weight.fraction - self.scalar.fraction + (0 if self.options.clips else 1)
 
     @property
     def energy_fraction(self) -> int:
@@ -106,6 +88,23 @@ class VariableStepFormats(Formats):
     def present_step(self) -> Format:
         """The step as the register port shows it."""
         return Format.spanning(5, 20)
+
+
+@dataclass(frozen=True)
+class ShadowFormats(VariableStepFormats):
+    """The shadow filter's. Its step is never small and its error is never heard, so it needs fewer bits."""
+
+    @cached_property
+    def coefficient(self) -> Format:
+        """The snapshot holds these. By default they fit a 16-bit multiplier."""
+        return self._weight_of(max(self.spec.coefficient_width - 2, _LEAST_SNAPSHOT_WIDTH))
+
+    @cached_property
+    def weight(self) -> Format:
+        return self._weight_of(max(self.spec.weight_width - 4, self.coefficient.width))
+
+    def _weight_of(self, width: int) -> Format:
+        return Format(width, width - self.spec.weight_integer_bits)
 
 
 def variant(spec: Spec) -> type[VariableStepFormats]:

@@ -78,4 +78,4 @@ class VariableStepOptions:
     @property
     def noise_bits(self) -> int:
         """log2 of the samples over which the error's level is averaged: a sixteenth of a block."""
-        return max(self.guard_bits - 2, 0)
+        return self.guard_bits - 2
