@@ -152,7 +152,10 @@ class Formats:
         """Each tap's product is cut to this. Together they lose under an eighth of a sample bit."""
         kept = max(self.partial.fraction, self.sample.fraction + ceil_log2(self.spec.weight_count) + 3)
         exact = self.coefficient.fraction + self.sample.fraction
-        return Format.spanning(self.spec.weight_integer_bits + self.complex_bits, min(kept, exact))
+        # A fast FIR structure never forms a single tap's product, so where one fits, none may be cut.
+        suits_fast_fir = self.spec.block > 1 and max(self.coefficient.width, self.sample.width) < DSP_WIDTH
+        fraction = exact if suits_fast_fir else min(kept, exact)
+        return Format.spanning(self.spec.weight_integer_bits + self.complex_bits, fraction)
 
     @cached_property
     def partial(self) -> Format:

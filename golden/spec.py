@@ -145,11 +145,6 @@ class Spec:
         return realise(1 / (self.forgetting or 1.0) - 1)
 
     @property
-    def memory_bits(self) -> int:
-        """log2 of the number of samples that an RLS form remembers; 16 if it never forgets."""
-        return 1 - ceil_log2(self.inflation * 1.001) if self.inflation else 16
-
-    @property
     def needed_weight_width(self) -> int:
         """The narrowest weight at which an error of one sample bit still moves the weights."""
         fraction = self._family_options().weight_fraction(self)
@@ -216,8 +211,8 @@ class Spec:
 
     def _choose_widths(self) -> None:
         if self.coefficient_width is None:
-            # The sum of a complex coefficient's parts must fit a multiplier, so it has a bit less.
-            width = max(18, self.data_width + 2) - self.complex
+            # Complex products and fast FIR structures multiply sums of coefficients, which take a bit more.
+            width = max(18, self.data_width + 2) - (self.complex or self.block > 1)
             # A wider range keeps the fraction bits of the default one.
             width += max(self.weight_integer_bits - Spec.weight_range.bit_length(), 0)
             self._set("coefficient_width", min(width, self.weight_width or math.inf))

@@ -93,7 +93,7 @@ def test_a_click_past_full_scale_is_clamped_and_the_float_engine_takes_any_level
 
 @pytest.mark.parametrize(
     ("algorithm", "option", "value"),
-    [("lms", "step", 0.25), ("clms", "threshold", 0.125), ("rls", "forgetting", 16 / 17)],
+    [("lms", "step", 0.3125), ("clms", "threshold", 0.125), ("rls", "forgetting", 16 / 17)],
 )
 def test_retuning_before_the_first_sample_is_building_with_that_value(algorithm, option, value):
     spec = golden.tune(algorithm=algorithm, taps=6)

@@ -31,9 +31,9 @@ CORNERS = {
         {"algorithm": "apde", "step": 0.25, "regularization": 16, "order": 1},
 }
 LATER = {
-    "ee8909187d6b":
+    "1ae6286b9a06":
         {"algorithm": "lms", "step": 0.3, "complex": True, "block": 3, "delay": 2, "leakage": 0.001},
-    "b6dd91b790bc":
+    "a0d9b56336e0":
         {"algorithm": "clms", "step": 0.02, "threshold": 0.05, "block": 4, "d_delay": 2},
     "ebfdd9d61682":
         {"algorithm": "nlms", **NLMS, "references": 3, "dc_block": True, "weight_range": 32},

@@ -8,6 +8,7 @@ from golden.families.recursion import Recursion
 from golden.kernels.gram import slide_gram, solve_predictor
 from golden.kernels.jit import allocating_kernel
 from golden.kernels.records import Batch
+from golden.kernels.vectors import add_scaled, float_dot
 from golden.spec import Spec
 
 
@@ -22,34 +23,28 @@ def _run(
     regularization: float,
     retention: float,
 ) -> None:
-    freeze, e, y = batch.freeze, batch.e, batch.y
     taps, order = len(w), len(gram) - 1
     phi, a, system = np.empty(taps), np.empty(order), np.empty((order, order))
-    for n in range(len(e)):
-        now = x[n + order : n + order + taps]
+    for n in range(len(batch.d)):
+        newest = n + order
+        now = x[newest : newest + taps]
         slide_gram(gram)
         for k in range(order + 1):
-            past, total = x[n + order - k : n + order - k + taps], 0.0
-            for i in range(taps):
-                total += now[i] * past[i]
-            gram[0, k] = gram[k, 0] = total
-        output = 0.0
-        for i in range(taps):
-            output += w[i] * now[i]
-            phi[i] = now[i]
-        y[n], e[n] = output, d[n + order] - output
-        if freeze[n]:
+            gram[0, k] = gram[k, 0] = float_dot(now, x[newest - k : newest - k + taps])
+        batch.y[n] = float_dot(w, now)
+        batch.e[n] = d[newest] - batch.y[n]
+        if batch.freeze[n]:
             continue
+
         solve_predictor(gram, regularization, system, a)
-        error, divisor = d[n + order], regularization
-        for k in range(1, order + 1):
-            past, weight = x[n + order - k : n + order - k + taps], a[k - 1]
-            error -= weight * d[n + order - k]
-            for i in range(taps):
-                phi[i] -= weight * past[i]
         for i in range(taps):
-            error -= w[i] * phi[i]
-            divisor += phi[i] * phi[i]
+            phi[i] = now[i]
+        wanted = d[newest]
+        for k in range(1, order + 1):
+            add_scaled(phi, -a[k - 1], x[newest - k : newest - k + taps])
+            wanted -= a[k - 1] * d[newest - k]
+
+        error, divisor = wanted - float_dot(w, phi), float_dot(phi, phi) + regularization
         # Without regularisation, what is left of a perfectly predicted input is rounding noise.
         scalar = step * error / divisor if divisor > 1e-20 * gram[0, 0] else 0.0
         for i in range(taps):

@@ -6,23 +6,10 @@ from golden.arrays import Array, Tail
 from golden.families.recursion import Recursion
 from golden.families.rivals.options import LargestOptions, ProjectionOptions, RivalOptions, StridedOptions
 from golden.kernels.gram import slide_gram, solve_predictor
-from golden.kernels.jit import allocating_kernel, inline
+from golden.kernels.jit import allocating_kernel
 from golden.kernels.records import Batch
+from golden.kernels.vectors import add_scaled, float_dot
 from golden.spec import Spec
-
-
-@inline
-def _dot(a: Array, b: Array) -> float:
-    total = 0.0
-    for i in range(len(a)):
-        total += a[i] * b[i]
-    return total
-
-
-@inline
-def _add_scaled(target: Array, scale: float, values: Array) -> None:
-    for i in range(len(target)):
-        target[i] += scale * values[i]
 
 
 @allocating_kernel
@@ -33,7 +20,7 @@ def _run_strided(
     taps = len(w)
     for n in range(len(d)):
         now, phase = x[n + 1 : n + 1 + taps], (elapsed + n) % stride
-        y[n] = _dot(w, now)
+        y[n] = float_dot(w, now)
         if freeze[n]:
             continue
         scalar = step * (d[n] - y[n])
@@ -41,7 +28,7 @@ def _run_strided(
             for i in range(taps - 1 - phase, -1, -stride):
                 w[i] += scalar * now[i]
         elif phase == 0:
-            _add_scaled(w, scalar, now)
+            add_scaled(w, scalar, now)
 
 
 @allocating_kernel
@@ -60,7 +47,7 @@ def _run_largest(w: Array, x: Array, d: Array, freeze: Array, y: Array, step: fl
             gap += 1
         magnitudes[gap] = newest
         now = x[n + 1 : n + 1 + taps]
-        y[n] = _dot(w, now)
+        y[n] = float_dot(w, now)
         if freeze[n]:
             continue
         scalar, least, left = step * (d[n] - y[n]), magnitudes[taps - updates], updates
@@ -91,8 +78,8 @@ def _run_projection(
         now = x[newest : newest + taps]
         slide_gram(gram)
         for k in range(order + 1):
-            gram[0, k] = gram[k, 0] = _dot(now, x[newest - k : newest - k + taps])
-        y[n] = _dot(w, now)
+            gram[0, k] = gram[k, 0] = float_dot(now, x[newest - k : newest - k + taps])
+        y[n] = float_dot(w, now)
         if freeze[n]:
             continue
         error = d[newest] - y[n]
@@ -101,18 +88,20 @@ def _run_projection(
             for i in range(taps):
                 phi[i] = now[i]
             for k in range(1, order + 1):
-                _add_scaled(phi, -solution[k], x[newest - k : newest - k + taps])
-            divisor = _dot(phi, phi) + regularization
+                add_scaled(phi, -solution[k], x[newest - k : newest - k + taps])
+            divisor = float_dot(phi, phi) + regularization
             if divisor > 1e-20 * gram[0, 0]:
-                _add_scaled(w, step * error / divisor, phi)
+                add_scaled(w, step * error / divisor, phi)
             continue
         for k in range(order + 1):
-            bordered[0, k + 1] = d[newest - k] - _dot(w, x[newest - k : newest - k + taps]) if k else error
+            bordered[0, k + 1] = (
+                d[newest - k] - float_dot(w, x[newest - k : newest - k + taps]) if k else error
+            )
             for j in range(order + 1):
                 bordered[k + 1, j + 1] = gram[k, j]
         solve_predictor(bordered, regularization, system, solution)
         for k in range(order + 1):
-            _add_scaled(w, step * solution[k], x[newest - k : newest - k + taps])
+            add_scaled(w, step * solution[k], x[newest - k : newest - k + taps])
 
 
 class Model(Recursion):

@@ -36,7 +36,7 @@ BUGS = [
     Bug("float P winds up", "golden/families/rls/floating.py",
         "largest < settings.p_limit and not", "not", models("faults", "wind")),
     Bug("AP-DE ignores past d", "golden/families/apde/floating.py",
-        "error -= weight * d[n + order - k]", "pass", models("oracles", "apde")),
+        "wanted -= a[k - 1] * d[newest - k]", "pass", models("oracles", "apde")),
     Bug("the regressor is not conjugated", "golden/kernels/conditioning.py",
         "parts[..., 1] *= -1", "pass", models("radio", "pydaptivefiltering")),
     Bug("complex P is not Hermitian", "golden/families/rls/state.py",
