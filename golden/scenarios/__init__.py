@@ -29,7 +29,9 @@ SCENARIOS: dict[str, Scenario] = {
     "drift": Scenario("white noise through a plant whose taps take a random walk", drift_rms=5e-5),
     "call": CallScenario("a two-way call with double talk and a change of echo path"),
     "multipath": MultipathScenario("symbols through a channel whose echoes drift"),
-    "fixed-multipath": MultipathScenario("symbols through a fixed channel that closes the eye", drifts=False),
+    "fixed-multipath": MultipathScenario(
+        "symbols through a fixed channel that closes the eye", echo_gains=(0.2, 0.45, 0.2), drifts=False
+    ),
 }
 DEFAULT_SCENARIO = "white"
 

@@ -10,8 +10,8 @@ from golden.scenarios.identification import Scenario, Seed, Shape, Signals
 from golden.scenarios.processes import gaussian
 from golden.spec import RequestError
 
-_ECHOES = {-1.0: 0.2, 1.1: 0.45, 2.2: 0.2}
-"""The gain of each path but the main one, by its delay in symbols. Together they close any eye but PAM2's."""
+_ECHO_DELAYS = (-1.0, 1.1, 2.2)
+"""Of each path but the main one, in symbols."""
 
 _MAIN_DELAY = 4
 """In symbols. It leaves room for the early echo and for the rise of its pulse."""
@@ -31,6 +31,7 @@ class MultipathScenario(Scenario):
 
     input_rms: float = 0.25
     noise_rms: float = 0.25 * 10 ** (-32 / 20)
+    echo_gains: tuple[float, float, float] = (0.12, 0.35, 0.15)
     drifts: bool = True
 
     @property
@@ -63,10 +64,11 @@ class MultipathScenario(Scenario):
         progress = np.arange(len(impulses)) / (shape.decimation * _RUN_SYMBOLS) * self.drifts
 
         x = np.zeros_like(impulses)
-        for delay, gain, turn in [(0.0, 1.0, 0.25), *((*echo, 0.5) for echo in _ECHOES.items())]:
+        for delay, gain in zip((0.0, *_ECHO_DELAYS), (1.0, *self.echo_gains), strict=True):
             pulse = _pulse(_MAIN_DELAY + delay, shape.decimation)
             arriving = np.convolve(impulses, pulse)[: len(impulses)]
             if shape.complex:
+                turn = 0.5 if delay else 0.25
                 x += gain * np.exp(2j * np.pi * (channel_rng.random() + turn * progress)) * arriving
             else:
                 x += (
@@ -74,7 +76,7 @@ class MultipathScenario(Scenario):
                 )
 
         root_parts = math.sqrt(2 if shape.complex else 1)
-        channel_norm = math.hypot(1, *_ECHOES.values())
+        channel_norm = math.hypot(1, *self.echo_gains)
         x *= root_parts * self.input_rms / (channel_norm * np.std(points))
         return x + root_parts * self.noise_rms * gaussian(noise_rng, len(x), complex=shape.complex), symbols
 

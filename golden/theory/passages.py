@@ -83,6 +83,15 @@ def measure(spec: Spec, x: np.ndarray, load: Load, gain: float = 1.0) -> Passage
     return Passages(np.concatenate(peaks), np.concatenate(shares))
 
 
+def measure_steady(spec: Spec, x: np.ndarray, load: Load, gain: float = 1.0) -> Passages:
+    """Return x as one passage of its mean load and colour. On steady noise, no more limits a step."""
+    taps = span(spec)
+    rows = columns(spec, x)[:_CHUNK]
+    rows = np.pad(rows.astype(_exact(rows)), ((0, -len(rows) % taps), (0, 0)))
+    mean_load = taps * (np.abs(real_parts(amplified(rows, gain))) ** int(load)).sum(axis=1).mean()
+    return Passages(np.array([mean_load]), _tonal_shares(rows, 1, taps))
+
+
 def amplified(signal: np.ndarray, gain: float) -> np.ndarray:
     """Return the signal as a converter delivers it at this gain, which clips at full scale."""
     if gain == 1:

@@ -13,7 +13,6 @@ from numpy.typing import ArrayLike
 from golden import families
 from golden.signals import checked_signal
 from golden.spec import LIMITS, RequestError, Spec, algorithm_named
-from golden.theory.conditions import NOMINAL_INPUT_RMS
 from golden.tuning import equaliser, search
 from golden.tuning.evidence import Evidence
 from golden.tuning.trial import Trial
@@ -51,13 +50,19 @@ def tune(
     draft = _draft(given)
     _check_shape(draft, x, d)
 
-    evidence = Evidence(draft, x, d, input_rms or NOMINAL_INPUT_RMS)
+    evidence = evidence_of(draft, x, d, input_rms)
     if draft.constellation:
         given = equaliser.defaults(draft, evidence, given, blind=blind)
     defaults = _Defaults(given, evidence)
     if trial := defaults.trial():
         return search.best_default(defaults.spec, evidence, trial)
     return defaults.spec(Aim())
+
+
+def evidence_of(
+    spec: Spec, x: np.ndarray | None, d: np.ndarray | None, input_rms: float | None = None
+) -> Evidence:
+    return (equaliser.EqualiserEvidence if spec.constellation else Evidence)(spec, x, d, input_rms)
 
 
 def tuner_of(spec: Spec, evidence: Evidence, left_out: frozenset[str] = frozenset()) -> Tuner:

@@ -1,5 +1,6 @@
-"""The defaults that only an equaliser has: where its response lies, and how large its weights can be."""
+"""What tuning knows of an equaliser's signals, and the defaults that only an equaliser has."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,12 @@ from golden.constellations import CONSTELLATIONS
 from golden.factors import ceil_log2
 from golden.spec import LIMITS, Spec
 from golden.theory import passages
+from golden.theory.passages import Load, Passages
 from golden.tuning.evidence import Evidence
+
+_ASSUMED_SHARE_OF_LEVEL = 0.5
+_ASSUMED_COLOUR = 3.0
+"""The peak of a usable channel's spectrum over its mean, at one sample a symbol."""
 
 _PEAK_WEIGHT = 2.0
 """The largest weight that inverts a usable channel, over the gain that restores the symbols' level."""
@@ -17,6 +23,42 @@ _STRETCH = 4096
 _STRETCHES = 16
 _ABOVE_CHANCE = 4.0
 _SIGNIFICANT_PATH = 0.05
+
+
+class EqualiserEvidence(Evidence):
+    """A receiver's input is like steady noise, and a gain control holds its level.
+
+    Without ``x``, each of its parts is taken to have half the rms of the outermost point.
+    """
+
+    assumed_signals = "symbols through a channel of a few paths"
+    steady = True
+    noise_share = 0.2
+
+    def __init__(
+        self, spec: Spec, x: np.ndarray | None, d: np.ndarray | None, assumed_rms: float | None
+    ) -> None:
+        usual_rms = _ASSUMED_SHARE_OF_LEVEL * (spec.level or 0.0) * math.sqrt(spec.parts)
+        super().__init__(spec, x, d, assumed_rms or usual_rms)
+        points = CONSTELLATIONS[str(spec.constellation)].points(spec.level or 0.0)
+        self.desired_rms = self.active_desired_rms = float(np.std(points))
+
+    @property
+    def misadjustment(self) -> float:
+        """A blind error is noisy, so aim low; but a long filter must still converge while it is trained."""
+        return float(np.clip(self._spec.taps / 640, 0.05, 0.1))
+
+    @property
+    def headroom(self) -> float:
+        return 2.0
+
+    def passages(self, load: Load, gain: float) -> Passages:
+        spec = self._spec
+        if self.x is not None:
+            return passages.measure_steady(spec, self.x, load, gain)
+        tonal_share = min(_ASSUMED_COLOUR * spec.decimation / spec.taps, 1)
+        mean_load = spec.taps * spec.parts * (gain * self.part_rms) ** load
+        return Passages(np.array([mean_load]), np.array([tonal_share]))
 
 
 def defaults(spec: Spec, evidence: Evidence, given: dict[str, Any], *, blind: bool) -> dict[str, Any]:
@@ -31,8 +73,7 @@ def defaults(spec: Spec, evidence: Evidence, given: dict[str, Any], *, blind: bo
 
 
 def _weight_range(spec: Spec, evidence: Evidence) -> int:
-    points = CONSTELLATIONS[str(spec.constellation)].points(spec.level or 0.0)
-    gain = float(np.std(points)) / evidence.input_rms
+    gain = evidence.desired_rms / evidence.input_rms
     widest = min(int(LIMITS["weight_range"][1]), 2 ** (spec.coefficient_width // 2))
     return int(np.clip(2.0 ** ceil_log2(_PEAK_WEIGHT * gain), spec.weight_range, widest))
 

@@ -27,22 +27,30 @@ _ABOVE_QUIETEST = 1.25
 
 
 class Evidence:
-    """The user's signals, if any, and their levels. Without ``x`` the level is ``assumed_rms``.
+    """The user's signals, if any, and their levels. Without ``x`` the level is ``assumed_rms``, or 0.1.
 
     It serves every Spec that differs from ``spec`` only in its tuning.
     """
+
+    assumed_signals = "speech, tones and noise of any colour"
+
+    steady = False
+    """Whether x is known to be noise of even level, on which a clipped update behaves as the theory says."""
+
+    noise_share = 0.015
+    """The rms of the noise over that of d, for the tunings that must assume one."""
 
     def __init__(
         self,
         spec: Spec,
         x: np.ndarray | None = None,
         d: np.ndarray | None = None,
-        assumed_rms: float = NOMINAL_INPUT_RMS,
+        assumed_rms: float | None = None,
     ) -> None:
         self._spec = spec
         heard_rms = self._active_rms(x)
         self.x, self.d = (x, d) if heard_rms else (None, None)
-        self.active_rms = heard_rms or assumed_rms
+        self.active_rms = heard_rms or assumed_rms or NOMINAL_INPUT_RMS
         """The rms of x outside pauses."""
         self._passages: dict[tuple[Load, float], Passages] = {}
 
@@ -68,6 +76,15 @@ class Evidence:
         if self.d is None:
             return in_proportion
         return max(in_proportion, self._working_rms(self.d, self.active_desired_rms))
+
+    @property
+    def description(self) -> str:
+        return self.assumed_signals if self.x is None else "signals like the recording"
+
+    @property
+    def misadjustment(self) -> float:
+        """The excess error that a default aims at before any trial, as a share of the noise."""
+        return 0.1
 
     @property
     def headroom(self) -> float:

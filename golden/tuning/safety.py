@@ -11,8 +11,8 @@ from golden.filter import Filter
 from golden.metrics import decibels, erle_db
 from golden.spec import RequestError, Spec, flag
 from golden.theory.runaway import growth_warning
-from golden.tuning import tune, tuner_of
-from golden.tuning.evidence import LOUDER, Evidence
+from golden.tuning import evidence_of, tune, tuner_of
+from golden.tuning.evidence import LOUDER
 from golden.tuning.trial import Trial, bursts
 
 _FULL_SCALE_RMS = 1.0
@@ -36,16 +36,16 @@ _SHAPE = (
 class SafeLevels:
     """The rms of x between which a tuning is safe. None means that the tuning sets no limit.
 
-    ``measured`` says that the figures are for a recording at other gains, and not for any ordinary signal.
+    ``signals`` names the inputs that the figures are for.
     """
 
     quietest_rms: float | None
     loudest_rms: float | None
     unstable_inputs: tuple[str, ...]
-    measured: bool
+    signals: str
 
     def sentences(self) -> list[str]:
-        signals = "signals like the recording" if self.measured else "speech, tones and noise of any colour"
+        signals = self.signals
         if self.loudest_rms is None:
             lines = [f"The step is stable on {signals}, at any level."]
         elif self.loudest_rms:
@@ -71,7 +71,7 @@ def safe_levels(spec: Spec, x: np.ndarray | None = None, d: np.ndarray | None = 
 
     The formulas are cautious. With ``d`` too, a trial 12 dB up can show that the tuning holds there.
     """
-    evidence = Evidence(spec, x, d)
+    evidence = evidence_of(spec, x, d)
     tuner = tuner_of(spec, evidence)
     gains = [gain for gain in _GAINS if gain * evidence.active_rms <= _FULL_SCALE_RMS]
     stable_count = bisect.bisect_left(gains, True, key=lambda gain: not tuner.is_stable(spec, gain))
@@ -81,12 +81,12 @@ def safe_levels(spec: Spec, x: np.ndarray | None = None, d: np.ndarray | None = 
         if trial.is_whole and trial.error_share(spec) < 1 and trial.survives(spec, LOUDER):
             gain = LOUDER
     loudest = None if stable_count == len(gains) else min(gain * evidence.active_rms, _FULL_SCALE_RMS)
-    return SafeLevels(tuner.quietest_rms(spec), loudest, tuner.unstable_inputs(spec), evidence.x is not None)
+    return SafeLevels(tuner.quietest_rms(spec), loudest, tuner.unstable_inputs(spec), evidence.description)
 
 
 def long_run_warning(spec: Spec, x: np.ndarray, d: np.ndarray | None = None) -> str | None:
     """Say why this filter will diverge if the recordings go on for longer, if it will."""
-    tuner = tuner_of(spec, Evidence(spec, x, d))
+    tuner = tuner_of(spec, evidence_of(spec, x, d))
     if tuner.growth(spec) > spec.leakage:
         return growth_warning(spec)
     if (

@@ -14,9 +14,6 @@ from golden.theory.conditions import NOMINAL_INPUT_RMS, Values
 from golden.theory.runaway import Modes
 from golden.tuning.evidence import Evidence
 
-MISADJUSTMENT = 0.1
-"""The excess error that a default aims at before any trial, as a share of the noise."""
-
 STABILITY_MARGIN = 2.0
 
 LEAST_FLOOR = 0.1

@@ -31,6 +31,9 @@ def fill(result: Forecast, spec: Spec, conditions: Conditions) -> None:
             "an equaliser's error depends on its channel and its decisions, which no formula here covers; "
             "measure it with simulate"
         )
+        if not spec.kind.signed_error:
+            bound = float(lms.max_step(update.beat_moments(spec, conditions.input_rms), spec.delay))
+            result.check_step("the step", spec.factor, bound, math.inf, certain=True)
         return
     if spec.kind.ternary:
         result.check_modes(spec, conditions, update.modes)

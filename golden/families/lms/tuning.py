@@ -11,13 +11,10 @@ from golden.spec import Spec
 from golden.theory import lms, passages, runaway, sign_error
 from golden.theory.moments import Moments
 from golden.tuning import tuner
-from golden.tuning.tuner import LEAST_FLOOR, MISADJUSTMENT, STABILITY_MARGIN, Aim, rounded
+from golden.tuning.tuner import LEAST_FLOOR, STABILITY_MARGIN, Aim, rounded
 
 _FASTEST_NORMALISED_STEP = 0.5
 """A larger one hardly converges sooner, and adds more than a third of the noise."""
-
-_SIGN_ERROR_NOISE = 0.015
-"""A sign-error step suits one noise level, which is unknown: assume this share of d, 36 dB under it."""
 
 _EARLY = 1 / 8
 
@@ -55,7 +52,7 @@ class Tuner(tuner.Tuner):
         return update.beat_moments(spec, self.evidence.input_rms)
 
     def misadjustment(self, spec: Spec) -> float:
-        return MISADJUSTMENT
+        return self.evidence.misadjustment
 
     def fewest_taps(self, spec: Spec) -> int:
         """Return the length up to which the direction often all but vanishes, and its divisor with it."""
@@ -92,7 +89,7 @@ class Tuner(tuner.Tuner):
     def _bound(self, spec: Spec, gain: float) -> float:
         met = self.evidence.passages(update.load(spec), gain)
         if not spec.kind.signed_error:
-            return update.passage_bound(spec, met)
+            return update.passage_bound(spec, met, gaussian=self.evidence.steady)
         # Past this bound a signed error does not diverge, but settles ever higher.
         return update.passage_bound(spec, met, gaussian=True) * gain * self.evidence.active_desired_rms / 2
 
@@ -102,11 +99,13 @@ class Tuner(tuner.Tuner):
 
     def _sign_error_step(self, spec: Spec) -> float:
         input_rms, desired_rms = self.evidence.input_rms, self.evidence.desired_rms
+        misadjustment = self.misadjustment(spec)
+        # The step suits one noise level, which is unknown.
         # Where d is the weaker signal, its noise is seldom weaker in proportion.
-        noise_rms = _SIGN_ERROR_NOISE * np.clip(input_rms, desired_rms, 2 * desired_rms)
-        step = float(sign_error.step_for_misadjustment(self.moments(spec), MISADJUSTMENT, noise_rms))
+        noise_rms = self.evidence.noise_share * np.clip(input_rms, desired_rms, 2 * desired_rms)
+        step = float(sign_error.step_for_misadjustment(self.moments(spec), misadjustment, noise_rms))
         # A delayed sign keeps pushing after the error has changed sign, as if there were more taps.
-        return step / (1 + MISADJUSTMENT * passages.mean_delay(spec) / spec.weight_count)
+        return step / (1 + misadjustment * passages.mean_delay(spec) / spec.weight_count)
 
     def _arriving_step(self, spec: Spec) -> float:
         """A signed error falls by a fixed amount a sample. At this step it arrives early in the recording."""

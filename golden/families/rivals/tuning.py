@@ -4,7 +4,7 @@ from golden.families.apde import tuning
 from golden.families.rivals import forecast
 from golden.spec import Spec
 from golden.theory.moments import Moments
-from golden.tuning.tuner import MISADJUSTMENT, Aim
+from golden.tuning.tuner import Aim
 
 _PARTIAL_UPDATE = 4
 
@@ -25,4 +25,4 @@ class Tuner(tuning.Tuner):
 
     def misadjustment(self, spec: Spec) -> float:
         """Affine projection takes each noise sample in once for every vector that it spans."""
-        return MISADJUSTMENT / ((spec.order or 0) + 1 if spec.algorithm == "ap" else 1)
+        return self.evidence.misadjustment / ((spec.order or 0) + 1 if spec.algorithm == "ap" else 1)

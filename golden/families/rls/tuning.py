@@ -11,7 +11,7 @@ from golden.theory import clipper, lms, rls, runaway
 from golden.theory.conditions import NOMINAL_INPUT_RMS
 from golden.theory.passages import Load
 from golden.tuning import tuner
-from golden.tuning.tuner import MISADJUSTMENT, STABILITY_MARGIN, Aim, cheap_factor, rounded
+from golden.tuning.tuner import STABILITY_MARGIN, Aim, cheap_factor, rounded
 
 _LONGEST_MEMORY, _SHORTEST_MEMORY = 2.0**20, 2.0**4
 _HIGHEST_DELTA = 2.0
@@ -31,7 +31,7 @@ class Tuner(tuner.Tuner):
         return cheap_factor(rls.matched_gain(self.evidence.part_rms, self._delta(spec)), ceiling)
 
     def forgetting(self, spec: Spec, aim: Aim) -> float:
-        nominal = lms.step_for_misadjustment(rls.plain(spec.weight_count, 1.0), MISADJUSTMENT)
+        nominal = lms.step_for_misadjustment(rls.plain(spec.weight_count, 1.0), self.evidence.misadjustment)
         ceiling = min(1 / _SHORTEST_MEMORY, 1 / spec.weight_count)
         if spec.kind.ternary:
             ceiling = min(ceiling, self._ceiling(spec) * self._clip_power(spec) / spec.factor)
