@@ -94,6 +94,24 @@ class Forecast:
             self.stable = False
             self.limits.append(f"{growth_warning(spec)}; use nlms, or add --leakage")
 
+    def learning_curves(self, samples: int, initial: float) -> Curves | None:
+        """Return the misalignment and ``E e^2`` at each sample, from a misalignment of ``initial``.
+
+        They are flat where only the steady state has a formula, and None outside the formulas' range.
+        """
+        if not self.valid or self.misalignment is None or self.mse is None:
+            return None
+        if self.curves:
+            return self.curves(samples, initial)
+        if self.decays is None:
+            return np.full(samples, self.misalignment), np.full(samples, self.mse)
+        times = np.unique(np.geomspace(1, samples, _CURVE_POINTS).round()) - 1
+        left = (initial - self.misalignment) * np.abs(1 - self.decays) ** times[:, None]
+        return (
+            np.interp(range(samples), times, self.misalignment + left.mean(axis=1)),
+            np.interp(range(samples), times, self.mse + (left * self.mode_powers).mean(axis=1)),
+        )
+
     def forget_weights(self) -> None:
         """Withdraw every figure for the weights, and keep those for the error."""
         self.misalignment = self.refined_misalignment = self.decays = None
@@ -135,22 +153,8 @@ def would_clip(result: Forecast, spec: Spec, conditions: Conditions) -> bool:
 def learning_curves(
     spec: Spec, conditions: Conditions, result: Forecast, samples: int, initial: float
 ) -> Curves | None:
-    """Return the misalignment and ``E e^2`` at each sample, from a misalignment of ``initial``.
-
-    They are flat where only the steady state has a formula, and None outside the formulas' range.
-    """
-    if not result.valid or result.misalignment is None or result.mse is None:
-        return None
-    if result.curves:
-        return result.curves(samples, initial)
-    if result.decays is None:
-        return np.full(samples, result.misalignment), np.full(samples, result.mse)
-    times = np.unique(np.geomspace(1, samples, _CURVE_POINTS).round()) - 1
-    left = (initial - result.misalignment) * np.abs(1 - result.decays) ** times[:, None]
-    return (
-        np.interp(range(samples), times, result.misalignment + left.mean(axis=1)),
-        np.interp(range(samples), times, result.mse + (left * result.mode_powers).mean(axis=1)),
-    )
+    """Replaced by the method of ``Forecast``, and deleted once nothing imports it."""
+    return result.learning_curves(samples, initial)
 
 
 def _examine(spec: Spec, record: np.ndarray | None) -> Input:

@@ -41,16 +41,24 @@ def cancellation_db(algorithm, x, d, references, **options):
     ("algorithm", "references", "radio_db", "amplifier_db"),
     [("nlms", 1, 36.7, 25.2), ("nlms", 2, 40.4, 28.9), ("rls", 1, 38.0, 26.3), ("rls", 2, 43.1, 29.7)],
 )
-def test_measured_captures_come_within_3_db_of_a_tuned_filter(shared_data, algorithm, references, radio_db, amplifier_db):
-    radio, amplifier = scipy.io.loadmat(shared_data / "iq/full_duplex.mat"), np.load(shared_data / "iq/amplifier.npz")
+def test_measured_captures_come_within_3_db_of_a_tuned_filter(
+    shared_data, algorithm, references, radio_db, amplifier_db
+):
+    radio, amplifier = (
+        scipy.io.loadmat(shared_data / "iq/full_duplex.mat"),
+        np.load(shared_data / "iq/amplifier.npz"),
+    )
     x, d = radio["txSamples"].ravel(), radio["analogResidual"].ravel()
     assert cancellation_db(algorithm, x, d, references, taps=13, x_delay=7) > radio_db - 3
-    assert cancellation_db(algorithm, amplifier["x"], amplifier["d"], references, taps=9, d_delay=4) > amplifier_db - 3
+    assert (
+        cancellation_db(algorithm, amplifier["x"], amplifier["d"], references, taps=9, d_delay=4)
+        > amplifier_db - 3
+    )
 
 
 @pytest.mark.parametrize("algorithm", ["nlms", "rls"])
 def test_a_synthetic_amplifier_is_cancelled_to_within_3_db_of_its_noise(algorithm):
-    x, noise = (SCENARIOS[name].for_spec(tune(complex=True), 20_000).x * 10 for name in ("arma", "white"))
+    x, noise = (SCENARIOS[name].for_spec(tune(complex=True), 40_000).x * 10 for name in ("arma", "white"))
     d = np.convolve(x - 0.02 * x * abs(x) ** 2, [0.3j, 1, -0.4 + 0.2j])[: len(x)]
     d += 0.01 * d.std() * noise[::-1]
     assert cancellation_db(algorithm, x, d, 2, taps=5) > 37 > cancellation_db(algorithm, x, d, 1, taps=5) + 3
@@ -69,7 +77,12 @@ def equalised(scenario, *, train=0, blind=0, gain=1.0, late=0, **options):
 @pytest.mark.parametrize(("constellation", "decimation"), [("pam4", 1), ("16qam", 2)])
 def test_a_trained_equaliser_follows_a_drifting_channel(constellation, decimation, algorithm, delay):
     spec, y, d = equalised(
-        "multipath", train=4000, algorithm=algorithm, delay=delay, constellation=constellation, decimation=decimation
+        "multipath",
+        train=4000,
+        algorithm=algorithm,
+        delay=delay,
+        constellation=constellation,
+        decimation=decimation,
     )
     assert symbol_error_rate(spec, y[-10_000:], np.roll(d, spec.d_delay)[-10_000:]) < 1e-3
 
@@ -78,7 +91,12 @@ def test_a_trained_equaliser_follows_a_drifting_channel(constellation, decimatio
 @pytest.mark.parametrize("constellation", ["qpsk", "16qam"])
 def test_a_blind_equaliser_opens_a_closed_eye(constellation, algorithm, delay):
     spec, y, d = equalised(
-        "fixed-multipath", blind=10_000, algorithm=algorithm, delay=delay, taps=15, constellation=constellation
+        "fixed-multipath",
+        blind=10_000,
+        algorithm=algorithm,
+        delay=delay,
+        taps=15,
+        constellation=constellation,
     )
     assert spec.initial_tap == 7
     assert symbol_error_rate(spec, *aligned(y[-10_000:], d[-10_000:], 30)) < 1e-3

@@ -8,7 +8,7 @@ import pytest
 from golden import Filter, tune
 from golden.scenarios import Scenario, autoregressive
 from golden.theory.conditions import decibels
-from golden.theory.forecast import forecast, learning_curves
+from golden.theory.forecast import forecast
 
 RMS, SAMPLES = 0.07, 100_000
 FIXED = Scenario(input_rms=RMS, noise_rms=3e-3)
@@ -47,7 +47,9 @@ def assert_as_predicted(spec, scenario, tolerance=0.5):
 
 @pytest.mark.parametrize("scenario", [FIXED, DRIFTING], ids=["fixed", "drifting"])
 @pytest.mark.parametrize("shape", SHAPES, ids=str)
-@pytest.mark.parametrize("algorithm", ["lms", "clms", "nlms", "nclms", "sign-error", "sign-sign", "rls", "crls"])
+@pytest.mark.parametrize(
+    "algorithm", ["lms", "clms", "nlms", "nclms", "sign-error", "sign-sign", "rls", "crls"]
+)
 def test_complex_and_references(algorithm, shape, scenario):
     options = {"step": 2e-3 if algorithm == "sign-error" else 1e-4} if algorithm.startswith("sign") else {}
     assert_as_predicted(spec_of(algorithm, scenario, 0.15, **shape, **options), scenario)
@@ -80,13 +82,17 @@ def test_stability_bound(algorithm, shape, share, diverges):
 @pytest.mark.parametrize("shape", [{"complex": True}, {"block": 8}], ids=str)
 def test_learning_curve(shape):
     spec = spec_of("clms", FIXED, 0.01, **shape)
-    predicted = learning_curves(forecast(spec, FIXED.conditions(spec)), 2000, 0.25)[1]
+    predicted = forecast(spec, FIXED.conditions(spec)).learning_curves(2000, 0.25)[1]
     runs = (FIXED.for_spec(spec, 2000, seed)[:2] for seed in range(20))
     measured = np.mean([abs(Filter(spec, "float").process(x, d).e) ** 2 for x, d in runs], axis=0)
-    np.testing.assert_allclose(*(decibels(c.reshape(5, -1).mean(axis=1)) for c in (predicted, measured)), atol=0.5)
+    np.testing.assert_allclose(
+        *(decibels(c.reshape(5, -1).mean(axis=1)) for c in (predicted, measured)), atol=0.5
+    )
 
 
-@pytest.mark.parametrize("widths", [{"weight_width": 18}, {"coefficient_width": 12}, {"data_width": 9}], ids=str)
+@pytest.mark.parametrize(
+    "widths", [{"weight_width": 18}, {"coefficient_width": 12}, {"data_width": 9}], ids=str
+)
 @pytest.mark.parametrize("algorithm", ["lms", "clms"])
 def test_complex_rounding(algorithm, widths):
     spec = spec_of(algorithm, FIXED, 0.1, complex=True, **widths)
@@ -96,7 +102,14 @@ def test_complex_rounding(algorithm, widths):
 
 @pytest.mark.parametrize(("algorithm", "share"), [("clms", 0.1), ("crls", 0.2)])
 def test_the_best_complex_threshold_is_the_least_of_the_formula(algorithm, share):
-    spec, conditions = spec_of(algorithm, DRIFTING, share, complex=True), replace(FIXED, drift_rms=5e-5).conditions()
+    spec, conditions = (
+        spec_of(algorithm, DRIFTING, share, complex=True),
+        replace(FIXED, drift_rms=5e-5).conditions(),
+    )
     thresholds = np.linspace(0.01, 2, 200) * RMS
-    settles = [forecast(replace(spec, threshold=level), conditions).misalignment or np.inf for level in thresholds]
-    assert forecast(spec, conditions).best_threshold == pytest.approx(thresholds[np.argmin(settles)], abs=0.03 * RMS)
+    settles = [
+        forecast(replace(spec, threshold=level), conditions).misalignment or np.inf for level in thresholds
+    ]
+    assert forecast(spec, conditions).best_threshold == pytest.approx(
+        thresholds[np.argmin(settles)], abs=0.03 * RMS
+    )
