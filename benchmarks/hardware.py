@@ -1,167 +1,158 @@
 """The speed and size of the cores, placed and routed, against their goals.
 
-    python -m benchmarks.hardware [--seeds N] [--stock-placer] [headline] [parallel] [folded] [rls] [ice40]
+    python -m benchmarks.hardware [PART ...] [--only TEXT] [--seeds N] [--stock-placer] [--paths]
 
-With no part named every part runs, which takes about an hour of one processor; routes are cached. Fmax is
-the median of the seeds. A core counts only if its RTL reaches the noise floor. A missed goal exits with 1.
+With no part named every part runs, which takes about two hours of one processor; routes are cached. Fmax is
+the median of the seeds. A core counts only if it reaches the noise floor. A missed goal exits with 1.
 """
 
 import argparse
-import dataclasses
 import statistics
 import sys
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 import golden
+from benchmarks.hardware_goals import PARTS, Goal
 from benchmarks.textbook import TextbookLms
+from golden.arrays import Array
 from golden.formats import Format
+from golden.metrics import decibels
 from golden.scenarios import Scenario
+from golden.spec import Spec
 from rtl import Core
 from synth import cosim
-from synth.cli.request import Request
+from synth.cli.merge import read_command_line
 from synth.export import export_hdl
-from synth.flow import implement
-from synth.flow.targets import Target, target_named
+from synth.flow import Implementation, implement
+from synth.flow.targets import Placer, Target, target_named
+from synth.request.sizing import choose_core, hardware_of
+from synth.request.tuning import choose_spec
 from synth.support import markdown
 
 _FLOOR_DB = -60.0
 _FLOOR_MARGIN_DB = 1.5
 _EXPERIMENT = Scenario(noise_rms=10 ** (_FLOOR_DB / 20))
+_RUN_LENGTHS = (20_000, 80_000, 320_000, 1_280_000)
+"""The default step is safe and so slow. A core gets the first of these lengths in which it settles."""
 _TAIL = 2000
 _MOST_LANE_CLOCKS = 3e7
 """Longer runs check the start in RTL, and take the final error from the bit-exact model."""
 
-
-class Goal(NamedTuple):
-    """The options of ``build``, and the least speed and most DSP blocks that will do."""
-
-    options: str
-    msps: float = 0.0
-    mhz: float = 0.0
-    dsp: int | None = None
-
-    def __str__(self) -> str:
-        parts = {"{:g} MS/s": self.msps, "{:g} MHz": self.mhz, "{} DSP": self.dsp}
-        return ", ".join(text.format(value) for text, value in parts.items() if value)
+_TEXTBOOK = "textbook LMS, 32 taps"
+_HEADINGS = ("core", "delay", "LUT", "FF", "DSP", "RAM", "MHz", "clocks", "MS/s", "error dB", "goal", "met")
 
 
-def _core(algorithm: str, taps: int, lanes: int, extra: str = "") -> str:
-    return f"{algorithm} --taps {taps} --lanes {lanes} {extra}".strip()
+@dataclass(frozen=True)
+class Figures:
+    """``routes`` has one result for each seed. The core takes ``block`` samples every ``clocks``."""
 
-
-_DELAYED, _UP5K = "--delay auto", "--target ice40-up5k"
-
-PARTS = {
-    "headline": [
-        Goal(_core("lms", 32, 32, _DELAYED), msps=160, dsp=64),
-        Goal(_core("clms", 32, 32, _DELAYED), msps=160, dsp=32),
-        Goal(_core("clms", 32, 32, "--lookahead auto"), msps=60, dsp=48),
-        Goal(_core("lms", 32, 1), msps=3.95, dsp=2),
-        Goal(_core("clms", 32, 1), msps=3.95, dsp=1),
-        Goal(_core("clms", 32, 8), msps=10.6, dsp=8),
-        Goal(_core("rls", 16, 4), msps=0.6, dsp=28),
-    ],
-    "parallel": [
-        Goal(_core(algorithm, taps, taps, _DELAYED), msps=140)
-        for algorithm, taps in (("lms", 8), ("clms", 9), ("lms", 21), ("clms", 47), ("lms", 64), ("clms", 64))
-    ],
-    "folded": [
-        Goal(_core(*size), mhz=130)
-        for size in (
-            *(
-                (algorithm, *shape)
-                for algorithm in ("lms", "clms", "nlms")
-                for shape in ((200, 3), (1024, 4))
-            ),
-            *(("nlms", 128, 1), ("nlms", 3000, 1), ("nclms", 4096, 8), ("apde", 512, 1), ("apde", 4096, 2)),
-            *(("apde", 4096, 4), ("clms", 3500, 3)),
-        )
-    ],
-    "rls": [Goal(_core("crls", 16, 4), mhz=100), Goal(_core("rls", 64, 1), msps=0.016, mhz=100)],
-    "ice40": [
-        Goal(_core("clms", 32, 1, _UP5K), mhz=40),
-        Goal(_core("nlms", 1024, 1, _UP5K), msps=0.016),
-        Goal(_core("apde", 512, 1, _UP5K), msps=0.016),
-    ],
-}
-
-_HEADINGS = ("core", "lag", "LUT", "FF", "DSP", "RAM", "MHz", "clocks", "MS/s", "error dB", "goal", "met")
-
-
-class Figures(NamedTuple):
-    resources: dict[str, int]
-    mhz: float
-    clocks: int
+    routes: Sequence[Implementation]
     error_db: float
+    clocks: int = 1
+    block: int = 1
+    delay: int = 0
+
+    @property
+    def mhz(self) -> float:
+        return statistics.median(route.fmax_mhz or 0.0 for route in self.routes)
+
+    @property
+    def msps(self) -> float:
+        return self.mhz * self.block / self.clocks
 
     def meets(self, goal: Goal) -> bool:
-        is_fast = self.mhz >= max(goal.mhz, goal.msps * self.clocks)
-        is_small = goal.dsp is None or self.resources["dsp"] <= goal.dsp
-        return is_fast and is_small and self.error_db <= _FLOOR_DB + _FLOOR_MARGIN_DB
+        is_fast = self.mhz >= goal.mhz and self.msps >= goal.msps
+        is_small = goal.dsp is None or self.routes[0].resources["dsp"] <= goal.dsp
+        return is_fast and is_small and _is_at_floor(self.error_db)
 
     def cells(self) -> list[str]:
-        counts = [str(self.resources[kind]) for kind in ("lut", "ff", "dsp", "ram")]
-        speed = [f"{self.mhz:.1f}", str(self.clocks), f"{self.mhz / self.clocks:.4g}"]
-        return [*counts, *speed, f"{self.error_db:.1f}"]
+        counts = [str(self.routes[0].resources[kind]) for kind in ("lut", "ff", "dsp", "ram")]
+        speed = [f"{self.mhz:.1f}", str(self.clocks), f"{self.msps:.4g}"]
+        return [str(self.delay), *counts, *speed, f"{self.error_db:.1f}"]
 
 
-def _final_error_db(e: np.ndarray) -> float:
-    return float(10 * np.log10(np.mean(np.square(e[-_TAIL:]))))
+def _final_error_db(e: Array) -> float:
+    return float(decibels(np.mean(np.abs(e[-_TAIL:]) ** 2)))
 
 
-def _routed(design: Core | TextbookLms, target: Target, seeds: int) -> tuple[dict[str, int], float]:
+def _is_at_floor(error_db: float) -> bool:
+    return error_db <= _FLOOR_DB + _FLOOR_MARGIN_DB
+
+
+def _experiment(spec: Spec, samples: int) -> tuple[Array, Array, Array | None]:
+    """Return ``x``, ``d`` and ``train``. An equaliser stays in training, and its ``d`` comes early."""
+    plain = golden.tune(taps=spec.taps, complex=spec.complex, references=spec.references)
+    x, d, *_ = _EXPERIMENT.for_spec(plain, samples + spec.d_delay)
+    return x[:samples], d[spec.d_delay :], np.ones(samples, bool) if spec.constellation else None
+
+
+def _identify(core: Core) -> tuple[float, int]:
+    """Return the error at which the core settles, and the clocks that its RTL takes for a beat."""
+    for samples in _RUN_LENGTHS:
+        x, d, train = _experiment(core.spec, samples)
+        error_db = _final_error_db(golden.run(core.spec, x, d, train=train).e)
+        if _is_at_floor(error_db):
+            break
+    start = slice(int(_MOST_LANE_CLOCKS / (core.cycles_per_sample * core.lanes)))
+    run = cosim.verify(core, x[start], d[start], train=train if train is None else train[start])
+    assert run.cycles_per_sample is not None
+    return error_db, run.cycles_per_sample
+
+
+def _routed(design: Core | TextbookLms, target: Target, seeds: int) -> list[Implementation]:
     verilog = export_hdl(design, "core").verilog
-    results = [implement(verilog, "core", target, seed=seed) for seed in range(1, seeds + 1)]
-    return results[0].resources, statistics.median(result.fmax_mhz or 0.0 for result in results)
+    return [implement(verilog, "core", target, seed=seed) for seed in range(1, seeds + 1)]
 
 
-def _measure(core: Core, target: Target, seeds: int) -> Figures:
-    x, d, *_ = _EXPERIMENT.generate(core.spec.taps, max(20_000, 150 * core.spec.taps))
-    count = int(_MOST_LANE_CLOCKS / (core.cycles_per_sample * core.lanes))
-    clocks = cosim.verify(core, x[:count], d[:count]).cycles_per_sample
-    assert clocks is not None
-    return Figures(*_routed(core, target, seeds), clocks, _final_error_db(golden.run(core.spec, x, d).e))
+def _measure(goal: Goal, seeds: int, stock_placer: bool) -> Figures:
+    options = read_command_line(["build", "--algorithm", *goal.options.split(), "--target", goal.target])
+    core, target = choose_core(choose_spec(options), hardware_of(options)), options.hardware.target
+    routes = _routed(core, replace(target, placers={}) if stock_placer else target, seeds)
+    return Figures(routes, *_identify(core), core.spec.block, core.spec.lag)
 
 
 def _textbook() -> Figures:
     """It takes minutes to place and route, and far longer with the default placer, so it gets one seed."""
-    chip = target_named("ecp5-85k")
-    target = dataclasses.replace(chip, placers={0: chip.placer(0)})
+    target = replace(target_named("ecp5-85k"), placers={0: Placer(("--placer", "static"))})
     design, sample = TextbookLms(32), Format(16, 15)
     x, d, *_ = _EXPERIMENT.generate(32, 3000 + _TAIL)
     e = sample.decode(design.errors(sample.encode(x), sample.encode(d)))
-    return Figures(*_routed(design, target, 1), 1, _final_error_db(e))
+    return Figures(_routed(design, target, 1), _final_error_db(e))
 
 
-def _rows(part: str, seeds: int, stock_placer: bool) -> Iterator[list[str]]:
-    for goal in PARTS[part]:
-        request = Request.parse(["build", "--algorithm", *goal.options.split()])
-        core = request.core()
-        target = dataclasses.replace(request.target, placers={}) if stock_placer else request.target
-        figures = _measure(core, target, seeds)
-        name = goal.options.removesuffix(_UP5K).strip()
-        yield [name, str(core.spec.lag), *figures.cells(), str(goal), "yes" if figures.meets(goal) else "NO"]
-    if part == "headline":
-        yield ["textbook LMS, 32 taps", "0", *_textbook().cells(), "", ""]
+def _rows(part: str, arguments: argparse.Namespace) -> list[list[str]]:
+    rows = []
+    for goal in (goal for goal in PARTS[part] if arguments.only in goal.options):
+        figures = _measure(goal, arguments.seeds, arguments.stock_placer)
+        rows.append([goal.options, *figures.cells(), str(goal), "yes" if figures.meets(goal) else "NO"])
+        for route in figures.routes if arguments.paths else ():
+            print(f"{goal.options}: {route.fmax_mhz} MHz, {route.critical_path}", file=sys.stderr)
+    if part == "headline" and arguments.only in _TEXTBOOK:
+        rows.append([_TEXTBOOK, *_textbook().cells(), "", ""])
+    return rows
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
+    parser.add_argument("--only", default="", metavar="TEXT", help="only rows with this in their options")
     parser.add_argument("--seeds", type=int, default=3, choices=range(1, 10), metavar="N")
     parser.add_argument("--stock-placer", action="store_true", help="use nextpnr's default placer")
+    parser.add_argument("--paths", action="store_true", help="print each seed's slowest path")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - PARTS.keys():
         parser.error(f"unknown part {unknown.pop()!r}")
-    missed = False
+    verdicts = []
     for part in arguments.parts or PARTS:
-        rows = list(_rows(part, arguments.seeds, arguments.stock_placer))
-        print(f"## {part}\n\n{markdown.table(_HEADINGS, rows)}\n", flush=True)
-        missed |= any(row[-1] == "NO" for row in rows)
-    return int(missed)
+        if rows := _rows(part, arguments):
+            print(f"## {part}\n\n{markdown.table(_HEADINGS, rows)}\n", flush=True)
+            verdicts += [row[-1] for row in rows]
+    if not verdicts:
+        parser.error(f"no row holds {arguments.only!r}")
+    return int("NO" in verdicts)
 
 
 if __name__ == "__main__":

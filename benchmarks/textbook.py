@@ -1,8 +1,7 @@
 """The baseline: LMS as a textbook draws it, with the filter, the error and the update in one clock."""
 
-from typing import Any
-
-from amaranth import Module, Mux, Signal, signed
+from amaranth import Module, Mux, Signal, Value, signed
+from amaranth.build import Platform
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.sim import Simulator, SimulatorContext
@@ -24,7 +23,7 @@ class TextbookLms(wiring.Component):
         self._taps = taps
         super().__init__()
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         history = [self.x, *(Signal(signed(_SAMPLE), name=f"x{k}") for k in range(1, self._taps))]
         weights = [Signal(signed(_WEIGHT), name=f"w{k}") for k in range(self._taps)]
@@ -61,5 +60,5 @@ class TextbookLms(wiring.Component):
         return errors
 
 
-def _rounded(value: Any, shift: int) -> Any:
+def _rounded(value: Value, shift: int) -> Value:
     return (value + (1 << shift - 1)).shift_right(shift)

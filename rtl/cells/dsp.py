@@ -12,7 +12,7 @@ from amaranth.build import Platform
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from rtl.cells.vendor import Bit, Cell, family_of, instantiate, numbered
+from rtl.cells.vendor import Bit, Cell, Inputs, family_of, instantiate, numbered
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def _mult18x18d(clk: Bit, a: Sequence[Bit], b: Sequence[Bit], p: Sequence[Bit]) 
         for control in ("CLK", "CE", "RST")
     }
     levels = {"CE0": [1], "RST0": [0], "SIGNEDA": [1], "SIGNEDB": [1], "SOURCEA": [0], "SOURCEB": [0]}
-    inputs = {"CLK0": [clk], **levels, **numbered("A", a), **numbered("B", b)}
+    inputs: Inputs[Bit] = {"CLK0": [clk], **levels, **numbered("A", a), **numbered("B", b)}
     return Cell(PRIMITIVES["ecp5"].cell, {**registers, "GSR": "DISABLED"}, inputs, numbered("P", p))
 
 

@@ -17,7 +17,7 @@ from amaranth.lib.wiring import In, Out
 
 from golden.factors import ceil_div
 from rtl.cells.placement import BLOCK_WIDTHS, place
-from rtl.cells.vendor import Bit, Cell, family_of, instantiate, numbered
+from rtl.cells.vendor import Bit, Cell, Inputs, family_of, instantiate, numbered
 
 _ADDRESS_PINS = 14
 _PORT_WIDTH = 18
@@ -123,7 +123,7 @@ def ram_cell(wires: BlockWires[Bit]) -> Cell[Bit]:
     # A word of 36 bits takes the data pins of both ports, and only its bytes' enables say when to write.
     is_wide = width > _PORT_WIDTH
     byte_enables = [wires.write_enable] * (width // _BYTE) if width > _BYTE else []
-    inputs = {
+    inputs: Inputs[Bit] = {
         "CLKA": [wires.clk],
         "CEA": [1],
         "OCEA": [0 if is_wide else 1],

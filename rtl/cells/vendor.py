@@ -10,6 +10,7 @@ from amaranth.vendor import LatticePlatform, SiliconBluePlatform
 
 Bit = TypeVar("Bit")
 """One wire: an Amaranth value on a platform, and a piece of Verilog in the export."""
+Inputs = dict[str, Sequence[Bit | int]]
 
 
 @dataclass(frozen=True)

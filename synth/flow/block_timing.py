@@ -1,8 +1,8 @@
 """The delays of DSP and RAM blocks that nextpnr leaves out."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
 
+from synth.flow.harness import Json
 from synth.flow.sdf import Pin, TimingGraph
 
 # SB_MAC16, in ns: the slowest corner and mode in IceStorm's timings_up5k.txt.
@@ -26,7 +26,7 @@ _PARTIAL_REGISTERS = ("TOP_8x8_MULT_REG", "BOT_8x8_MULT_REG", "PIPELINE_16x16_MU
 _FROM_ADDER, _FROM_ACCUMULATOR = 0, 1
 
 
-def period_inside(cell: Mapping[str, Any]) -> float:
+def period_inside(cell: Json) -> float:
     """Return the shortest clock period, in ns, that the inside of a mapped cell allows."""
     if cell["type"] == "SB_MAC16":
         return _MAC16_PERIOD

@@ -6,6 +6,8 @@ The harness is added to the mapped netlist, so the core is synthesised once and 
 import itertools
 from typing import Any
 
+Json = dict[str, Any]
+"""A module or a cell in the netlist that Yosys writes and nextpnr reads."""
 Bit = int | str
 """A net's number in a Yosys netlist, or the constant "0", "1" or "x"."""
 
@@ -15,7 +17,7 @@ _FLIP_FLOPS = {
 }
 
 
-def register_ports(module: dict[str, Any], router: str) -> None:
+def register_ports(module: Json, router: str) -> None:
     """Change a Yosys JSON module in place, leaving it two pins: ``clk`` and one that shifts the inputs in.
 
     The output registers drive nothing. nextpnr keeps and times them all the same.

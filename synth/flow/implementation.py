@@ -5,22 +5,23 @@ import re
 import tempfile
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from synth.errors import CheckError
 from synth.flow.harness import register_ports
 from synth.flow.targets import Target, check_fit, target_named
 from synth.flow.timing import TimedPath, slowest_paths
-from synth.flow.tools import run_tool, tool_versions
+from synth.flow.tools import ToolTimeoutError, run_tool, tool_versions
 from synth.support.cache import cached
-from synth.support.progress import step
+from synth.support.progress import step, warn
 
 GOAL_MHZ = 200
 """What nextpnr is asked for by default. It keeps optimising the worst path of a design that misses it."""
 TIMEOUT = 1800.0
 """Seconds allowed to each tool."""
 
+_TIMING_MODULES = ("harness", "sdf", "block_timing", "timing")
 _NO_ROOM = re.compile("Unable to (place|find)|Failed to expand region")
 
 
@@ -64,30 +65,30 @@ def implement(
             resources, notes=(target.units, "Counted after synthesis; not routed or timed.")
         )
 
-    goal_mhz = clock_mhz or GOAL_MHZ
+    paths = _route(mapped, name, target, seed, clock_mhz or GOAL_MHZ, timeout)
+    method = f"Placed and routed with seed {seed} and a register on every port; "
+    method += "paths inside DSP and RAM blocks count."
+    return Implementation(resources, fmax_mhz(paths), paths, (target.units, method))
+
+
+def _route(
+    mapped: Path, name: str, target: Target, seed: int, goal_mhz: float, timeout: float
+) -> tuple[TimedPath, ...]:
+    """Return the slowest paths of the netlist in ``mapped``, with its ports registered."""
 
     def build(folder: Path) -> None:
         netlist = json.loads((mapped / "netlist.json").read_bytes())
         register_ports(netlist["modules"][name], target.router)
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
-            Path(scratch, "netlist.json").write_text(json.dumps(netlist))
+            Path(scratch, "netlist.json").write_text(json.dumps(netlist), encoding="utf-8")
             paths = place_and_route(Path(scratch), name, target, ["--seed", str(seed)], goal_mhz, timeout)
-        (folder / "paths.json").write_text(json.dumps([vars(path) for path in paths]))
+        (folder / "paths.json").write_text(json.dumps(list(map(asdict, paths))), encoding="utf-8")
 
-    key: list[str | bytes] = [
-        mapped.name,
-        f"{seed} {goal_mhz:g} {target.placers}",
-        *_sources("harness sdf block_timing timing"),
-    ]
-    routed = cached("routed", key, build)
-    paths = tuple(
-        TimedPath(**{**path, "through": tuple(path["through"])})
-        for path in json.loads((routed / "paths.json").read_bytes())
-    )
-    method = (
-        f"Placed and routed with seed {seed} and a register on every port; paths inside DSP blocks count."
-    )
-    return Implementation(resources, fmax_mhz(paths), paths, (target.units, method))
+    # With the code that times it in the key, a new release never reuses an old one's figure.
+    code = [Path(__file__).with_name(f"{module}.py").read_bytes() for module in _TIMING_MODULES]
+    routed = cached("routed", [mapped.name, f"{seed} {goal_mhz:g} {target.placers}", *code], build)
+    stored = json.loads((routed / "paths.json").read_bytes())
+    return tuple(TimedPath(**path | {"through": tuple(path["through"])}) for path in stored)
 
 
 def fmax_mhz(paths: Sequence[TimedPath]) -> float:
@@ -103,7 +104,7 @@ def synthesise(verilog: str, name: str, target: Target, timeout: float = TIMEOUT
         with step(f"Synthesising for {target.name}"):
             run_tool("yosys", ["-q", "-p", script], cwd=folder, timeout=timeout)
             resources = count_resources(folder, name, target, (), timeout)
-        (folder / "resources.json").write_text(json.dumps(resources))
+        (folder / "resources.json").write_text(json.dumps(resources), encoding="utf-8")
 
     # The header comment records the command, which must not cost a second synthesis.
     code = re.sub(r"\A(//.*\n)+", "", verilog)
@@ -138,23 +139,29 @@ def place_and_route(
     folder: Path, name: str, target: Target, options: Sequence[str], goal_mhz: float, timeout: float = TIMEOUT
 ) -> list[TimedPath]:
     """Run nextpnr on ``folder/netlist.json`` and return the slowest paths."""
-    arguments = [*options, "-q", "--json", "netlist.json", "--freq", f"{goal_mhz:g}", "--timing-allow-fail"]
     module = json.loads((folder / "netlist.json").read_bytes())["modules"][name]
-    dsp_blocks = sum(cell["type"] in target.cells["dsp"] for cell in module["cells"].values())
-    arguments += [*target.placer(dsp_blocks), "--sdf", "routed.sdf"]
+    placer = target.placer_for(sum(cell["type"] in target.cells["dsp"] for cell in module["cells"].values()))
+    arguments = [*options, "--freq", f"{goal_mhz:g}"]
     with step(f"Placing and routing for {target.name}"):
         try:
-            run_tool(target.router, [*target.device, *arguments], cwd=folder, timeout=timeout)
-        except CheckError as error:
-            if _NO_ROOM.search(str(error)):
-                raise CheckError(
-                    f"the core does not fit {target.name}: its LUTs and flip-flops leave too little room to "
-                    f"place it; use fewer --lanes or narrower words, or a larger --target ({error})"
-                ) from None
+            _run_router(folder, target, [*arguments, *placer.options], min(timeout, placer.patience))
+        except ToolTimeoutError:
+            if timeout <= placer.patience:
+                raise
+            warn(f"{' '.join(placer.options)} did not finish in {placer.patience:g} s: trying without it")
+            _run_router(folder, target, arguments, timeout)
+        return slowest_paths((folder / "routed.sdf").read_text(encoding="utf-8"), module)
+
+
+def _run_router(folder: Path, target: Target, arguments: Sequence[str], timeout: float) -> None:
+    files = ["--json", "netlist.json", "--sdf", "routed.sdf"]
+    command = [*target.device, *arguments, *files, "-q", "--timing-allow-fail"]
+    try:
+        run_tool(target.router, command, cwd=folder, timeout=timeout)
+    except CheckError as error:
+        if not _NO_ROOM.search(str(error)):
             raise
-        return slowest_paths((folder / "routed.sdf").read_text(), module)
-
-
-def _sources(modules: str) -> list[bytes]:
-    """The code behind a timing result, so that a new release never reuses an old one's figure."""
-    return [Path(__file__).with_name(f"{module}.py").read_bytes() for module in modules.split()]
+        raise CheckError(
+            f"the core does not fit {target.name}: its LUTs and flip-flops leave too little room to "
+            f"place it; use fewer --lanes or narrower words, or a larger --target ({error})"
+        ) from None

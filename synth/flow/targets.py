@@ -1,5 +1,6 @@
 """The chips that a core can be built for, as data."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
@@ -12,11 +13,19 @@ Fabric = Literal["ecp5", "ice40"]
 
 
 @dataclass(frozen=True)
+class Placer:
+    """Options for nextpnr. If it has not finished in ``patience`` seconds, it runs again without them."""
+
+    options: tuple[str, ...] = ()
+    patience: float = math.inf
+
+
+@dataclass(frozen=True)
 class Target:
     """One value of ``--target``.
 
     ``synthesis`` is the Yosys command and ``router`` the nextpnr tool, with the options ``device``.
-    ``placers`` has the placer's options, by the number of DSP blocks from which they apply.
+    ``placers`` are keyed by the number of DSP blocks from which they apply.
     ``cells`` says what each resource counts: cell types, as regular expressions, and the weight of each.
     ``capacity`` is empty where the target is a family and not one chip.
     ``clock_mhz`` is a clock at which most small cores close; where nothing is timed, it is only assumed.
@@ -32,7 +41,7 @@ class Target:
     device: tuple[str, ...] = ()
     cells: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
     units: str = ""
-    placers: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
+    placers: Mapping[int, Placer] = field(default_factory=dict)
     clock_mhz: float = 100.0
     fabric: Fabric = "ecp5"
 
@@ -45,45 +54,60 @@ class Target:
         """Whether a core is placed, routed and timed, and not only counted."""
         return bool(self.router)
 
-    def placer(self, dsp_blocks: int) -> tuple[str, ...]:
+    def placer_for(self, dsp_blocks: int) -> Placer:
         reached = [least for least in self.placers if least <= dsp_blocks]
-        return self.placers[max(reached)] if reached else ()
+        return self.placers[max(reached)] if reached else Placer()
+
+    def placer(self, dsp_blocks: int) -> tuple[str, ...]:
+        """Return the options with which a core of that many DSP blocks is placed."""
+        return self.placer_for(dsp_blocks).options
 
 
-def _ecp5(size: int, luts: int, dsps: int, rams: int) -> Target:
+# The static placer gains a small core about 4 %. It is slow on wide ones, and on a few never converges.
+_ECP5_PLACERS = {
+    0: Placer(("--placer", "static"), patience=300.0),
+    16: Placer(("--placer-heap-timingweight", "100")),
+}
+
+
+def _ecp5(size: int, *, luts: int, dsps: int, rams: int) -> Target:
     return Target(
         f"ecp5-{size}k",
         f"Lattice ECP5 LFE5U-{size}F, speed grade 6",
-        "ecp5",
-        {"lut": luts, "ff": luts, "dsp": dsps, "ram": rams},
-        "synth_ecp5",
-        "nextpnr-ecp5",
-        (f"--{size}k", "--package", "CABGA381", "--speed", "6"),
-        {"lut": {"TRELLIS_COMB": 1}, "ff": {"TRELLIS_FF": 1}, "dsp": {"MULT18X18D": 1}, "ram": {"DP16KD": 1}},
-        "LUT is TRELLIS_COMB, which includes carry logic and distributed RAM; a RAM block holds 18 kbit.",
-        # The default placer lets registers stray from the RAM blocks that feed them. The static one does
-        # not, but it is slow on wide cores, and with most of the DSP blocks in use it may never finish.
-        placers={0: ("--placer", "static"), 32: ("--placer-heap-timingweight", "100")},
+        dsp="ecp5",
+        capacity={"lut": luts, "ff": luts, "dsp": dsps, "ram": rams},
+        synthesis="synth_ecp5",
+        router="nextpnr-ecp5",
+        device=(f"--{size}k", "--package", "CABGA381", "--speed", "6"),
+        cells={
+            "lut": {"TRELLIS_COMB": 1},
+            "ff": {"TRELLIS_FF": 1},
+            "dsp": {"MULT18X18D": 1},
+            "ram": {"DP16KD": 1},
+        },
+        units="LUT is TRELLIS_COMB, which includes carry logic and distributed RAM; "
+        "a RAM block holds 18 kbit.",
+        placers=_ECP5_PLACERS,
         clock_mhz=180.0,
     )
 
 
-def _ice40(device: str, package: str, cells: int, dsps: int, rams: int, clock_mhz: float) -> Target:
+def _ice40(device: str, package: str, *, cells: int, dsps: int, rams: int, clock_mhz: float) -> Target:
     return Target(
         f"ice40-{device}",
         f"Lattice iCE40 {device.upper()}",
-        "ice40" if dsps else "portable",
-        {"lut": cells, "ff": cells, "dsp": dsps, "ram": rams},
-        "synth_ice40 -dsp" if dsps else "synth_ice40",
-        "nextpnr-ice40",
-        (f"--{device}", "--package", package),
-        {
+        dsp="ice40" if dsps else "portable",
+        capacity={"lut": cells, "ff": cells, "dsp": dsps, "ram": rams},
+        synthesis="synth_ice40 -dsp" if dsps else "synth_ice40",
+        router="nextpnr-ice40",
+        device=(f"--{device}", "--package", package),
+        cells={
             "lut": {"ICESTORM_LC": 1},
             "ff": {"SB_DFF.*": 1},
             "dsp": {"ICESTORM_DSP": 1},
             "ram": {"ICESTORM_RAM": 1},
         },
-        "LUT is logic cells, including those that hold only a flip-flop; a RAM block holds 4 kbit.",
+        units="LUT is logic cells, including those that hold only a flip-flop; a RAM block holds 4 kbit.",
         clock_mhz=clock_mhz,
         fabric="ice40",
     )
@@ -130,11 +154,11 @@ _GOWIN = Target(
 TARGETS: dict[str, Target] = {
     target.name: target
     for target in (
-        _ecp5(25, 24288, 28, 56),
-        _ecp5(45, 43848, 72, 108),
-        _ecp5(85, 83640, 156, 208),
-        _ice40("up5k", "sg48", 5280, 8, 30, clock_mhz=48.0),
-        _ice40("hx8k", "ct256", 7680, 0, 32, clock_mhz=70.0),
+        _ecp5(25, luts=24288, dsps=28, rams=56),
+        _ecp5(45, luts=43848, dsps=72, rams=108),
+        _ecp5(85, luts=83640, dsps=156, rams=208),
+        _ice40("up5k", "sg48", cells=5280, dsps=8, rams=30, clock_mhz=48.0),
+        _ice40("hx8k", "ct256", cells=7680, dsps=0, rams=32, clock_mhz=70.0),
         _XC7,
         _CYCLONE_V,
         _GOWIN,
@@ -144,7 +168,10 @@ TARGETS: dict[str, Target] = {
 
 _REMEDIES = {
     "dsp": ("DSP blocks", "fewer --lanes, a clipped algorithm, or narrower data and coefficients"),
-    "ram": ("RAM blocks", "fewer --taps or --lanes, a narrower --weight-width or a shorter --x-delay"),
+    "ram": (
+        "RAM blocks",
+        "fewer --taps, --channels or --lanes, or a smaller --weight-width or --x-delay",
+    ),
     "lut": ("LUTs", "fewer --lanes or narrower words"),
     "ff": ("flip-flops", "fewer --lanes or narrower words"),
 }

@@ -1,12 +1,12 @@
-"""The slowest paths of a routed design, DSP blocks included, in the designer's own names."""
+"""The slowest paths of a routed design, DSP and RAM blocks included, in the designer's own names."""
 
 import re
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any
 
 from synth.errors import CheckError
 from synth.flow.block_timing import period_inside, retime_mac16
+from synth.flow.harness import Json
 from synth.flow.sdf import Pin, Route, TimingGraph
 
 _ENDPOINTS_EXAMINED = 2000
@@ -31,7 +31,7 @@ class TimedPath:
         return f"{stops}: {self.delay_ns:.2f} ns, {self.routing_ns:.2f} of it routing, {self.cells} cells"
 
 
-def slowest_paths(sdf: str, module: dict[str, Any]) -> list[TimedPath]:
+def slowest_paths(sdf: str, module: Json) -> list[TimedPath]:
     """Return the worst path into each of the slowest registers. ``module`` is the netlist that was routed."""
     graph, cells = TimingGraph.parse(sdf), module["cells"]
     pins = defaultdict(list)
@@ -74,7 +74,7 @@ def _aptness(name: str) -> tuple[bool, int, int, str]:
 class _Labels:
     """Names for mapped cells, taken from the signals that they drive."""
 
-    def __init__(self, module: dict[str, Any]) -> None:
+    def __init__(self, module: Json) -> None:
         self._cells = module["cells"]
         # Yosys names the nets that it adds after a neighbouring cell: `sum_LUT4_Z_A`, `weights.0.0_DOA0`.
         types = "|".join({re.escape(cell["type"]) for cell in self._cells.values()})

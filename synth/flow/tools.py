@@ -23,6 +23,10 @@ _PACKAGES = {
 _COMPILE_TIMEOUT = 1800
 
 
+class ToolTimeoutError(CheckError):
+    """A tool was stopped because it ran too long."""
+
+
 def tool_versions() -> dict[str, str]:
     """Return the release of each package that shapes the HDL, the counts or the timing."""
     packages = {tool: _PACKAGES[tool] for tool in ("yosys", "nextpnr-ecp5", "nextpnr-ice40")}
@@ -62,7 +66,8 @@ def _launch(
             errors="replace",
         )
     except subprocess.TimeoutExpired:
-        raise CheckError(f"{tool} did not finish in {timeout:g} s; --timeout allows it longer") from None
+        message = f"{tool} did not finish in {timeout:g} s; --timeout allows it longer"
+        raise ToolTimeoutError(message) from None
 
 
 def _compile_once(tool: str) -> None:

@@ -8,6 +8,7 @@ from synth.hdl.netlist import (
     ORDERINGS,
     Assign,
     Choice,
+    Concat,
     Const,
     Constant,
     If,
@@ -76,20 +77,24 @@ class _Namer:
             case Choice(condition, then, otherwise):
                 arms = self._value(then, target), self._value(otherwise, target)
                 return Choice(self._value(condition, None), *arms, value.width)
-            case Operation(operator, operands):
-                owner = next((each for each in operands if isinstance(each, Net)), target)
-                role = _ROLES.get(operator)
-                named = (
-                    self._constant(each, owner, role)
-                    if isinstance(each, Const)
-                    else self._value(each, target)
-                    for each in operands
+            case Concat(parts):
+                # A literal part is padding, but a sum among the parts may hold a constant.
+                named_parts = (
+                    part if isinstance(part, Const) else self._value(part, target) for part in parts
                 )
-                return replace(value, operands=tuple(named))
+                return Concat(tuple(named_parts), value.width)
+            case Operation(_, operands):
+                return replace(value, operands=tuple(self._operand(each, value, target) for each in operands))
         return value
 
-    def _constant(self, literal: Const, owner: Net | None, role: str | None) -> Value:
-        signed = bool(owner and owner.signed)
+    def _operand(self, operand: Value, operation: Operation, target: Net | None) -> Value:
+        if not isinstance(operand, Const):
+            return self._value(operand, target)
+        owner = next((each for each in operation.operands if isinstance(each, Net)), target)
+        return self._constant(operand, owner, _ROLES.get(operation.operator), operation.signed)
+
+    def _constant(self, literal: Const, owner: Net | None, role: str | None, signed: bool = False) -> Value:
+        signed = signed or bool(owner and owner.signed)
         number = literal.as_signed() if signed else literal.value
         if min(literal.value, abs(literal.as_signed())) < _SMALLEST_NAMED:
             return literal

@@ -9,6 +9,7 @@ Operator = Literal[
 ]  # fmt: skip
 ORDERINGS = ("lt", "le", "gt", "ge")
 COMPARISONS = ("eq", "ne", *ORDERINGS)
+BITWISE = ("and", "or", "xor")
 Attributes = tuple[tuple[str, str], ...]
 
 
@@ -196,6 +197,18 @@ class Module:
     instances: tuple[Instance, ...]
     vendor_cell: DspCell | RamCells | None = None
     constants: tuple[Constant, ...] = ()
+
+
+def chained(operation: Operation) -> list[Value]:
+    """Return the operands, with those of ``(a | b) | c`` as one list: it needs no parentheses."""
+    first, *rest = operation.operands
+    if (
+        operation.operator in BITWISE
+        and isinstance(first, Operation)
+        and first.operator == operation.operator
+    ):
+        return [*chained(first), *rest]
+    return [first, *rest]
 
 
 def may_miss(word: Word) -> bool:

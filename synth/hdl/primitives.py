@@ -7,7 +7,7 @@ from golden.factors import ceil_div
 from rtl.cells.dsp import PRIMITIVES, multiplier_cell
 from rtl.cells.ram import BlockWires, ram_cell
 from rtl.cells.vendor import Cell
-from synth.hdl.layout import LINE_WIDTH, indented, listed
+from synth.hdl.lines import LINE_WIDTH, indented, listed
 from synth.hdl.netlist import DspCell, RamCells
 
 _DEEPEST_INDENT = 10

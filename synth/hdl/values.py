@@ -9,6 +9,7 @@ from typing import NamedTuple, cast
 from synth.hdl.gates import Bit, Bits, Gate, constant
 from synth.hdl.names import Scope
 from synth.hdl.netlist import (
+    BITWISE,
     ORDERINGS,
     Assign,
     Choice,
@@ -123,7 +124,7 @@ class Values:
 
     def update(self, register: Source, bits: Bits, depth: int = 0) -> tuple[Statement, ...]:
         """Return the statements that load ``bits`` into a register, with its multiplexers as ``if``."""
-        net, gate = self.net(register), self._lone_gate(bits)
+        net, gate = self.net(register), self._lone_gate(bits) or self._shared_reset(bits)
         if bits == register.bits:
             return ()
         # A product gets a net, so that simulators work it out only when an operand changes.
@@ -189,6 +190,12 @@ class Values:
             return source.gate
         return None
 
+    def _shared_reset(self, bits: Bits) -> Gate | None:
+        """The gate behind ``bits`` if it is a nameless reset, which Yosys shares among like registers."""
+        source = self._exact.get(bits)
+        gate = source.gate if source and not source.label else None
+        return gate if gate and gate.operator == "mux" and constant(gate.operands[0]) is not None else None
+
     def _expand(self, gate: Gate, reader: Net, depth: int) -> Value:
         width = len(gate.output)
         if gate.operator == "alias":
@@ -203,7 +210,10 @@ class Values:
             return Choice(self.value(condition, reader), self.value(then, reader), rest, width)
         if (outcome := _foregone(gate)) is not None:
             return Const(outcome, 1)
-        operands = tuple(self.value(bits, reader, depth) for bits in gate.operands)
+        first = self._lone_gate(gate.operands[0])
+        # A row of the same bitwise operator reads as one level.
+        is_row = gate.operator in BITWISE and first is not None and first.operator == gate.operator
+        operands = tuple(self.value(bits, reader, max(depth - is_row, 0)) for bits in gate.operands)
         if (
             gate.operator == "not"
             and isinstance(test := operands[0], Operation)

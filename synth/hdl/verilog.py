@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from synth.hdl.buses import by_bus
-from synth.hdl.layout import commented, indented, listed, note, paragraphs, with_binary_point, wrapped
+from synth.hdl.lines import commented, indented, listed, note, paragraphs, with_binary_point, wrapped
 from synth.hdl.names import private_name
 from synth.hdl.netlist import (
     Assign,
@@ -41,7 +41,7 @@ _RESTORE = """\
 `ifdef VERILATOR
 /* verilator lint_restore */
 `endif"""
-_WORDS_A_LINE = 4
+_TABLE_WIDTH = 100
 _WORDS_A_LOOP = 128
 """Yosys takes quadratic time over one long initial loop, and Quartus stops at 5,000 turns."""
 
@@ -134,7 +134,8 @@ def _memory(memory: Memory) -> list[str]:
 
 def _table(memory: Memory) -> list[str]:
     words = [f"{memory.name}[{row}] = {memory.width}'d{word};" for row, word in enumerate(memory.contents)]
-    lines = (" ".join(words[first : first + _WORDS_A_LINE]) for first in range(0, len(words), _WORDS_A_LINE))
+    a_line = max(_TABLE_WIDTH // (max(map(len, words)) + 1), 1)
+    lines = (" ".join(words[first : first + a_line]) for first in range(0, len(words), a_line))
     return ["initial begin", *indented(lines), "end"]
 
 

@@ -2,7 +2,19 @@
 
 from collections.abc import Iterator
 
-from synth.hdl.netlist import ORDERINGS, Choice, Concat, Const, Extend, Net, Operation, Slice, Value, Word
+from synth.hdl.netlist import (
+    ORDERINGS,
+    Choice,
+    Concat,
+    Const,
+    Extend,
+    Net,
+    Operation,
+    Slice,
+    Value,
+    Word,
+    chained,
+)
 
 _INFIX = {
     "add": "+", "sub": "-", "mul": "*", "and": "&", "or": "|", "xor": "^", "shl": "<<", "shr": ">>",
@@ -98,7 +110,7 @@ def _operation(operation: Operation) -> str:
         return f"{_as_signed(left)} {_INFIX[operator]} {_as_signed(right)}"
     if operator == "mul" or operator in ORDERINGS:
         return f"{_as_unsigned(left)} {_INFIX[operator]} {_as_unsigned(right)}"
-    return f"{_operand(left)} {_INFIX[operator]} {_operand(right)}"
+    return f" {_INFIX[operator]} ".join(map(_operand, chained(operation)))
 
 
 def _operand(value: Value, nested: bool = False) -> str:

@@ -7,7 +7,7 @@ core's ports.
 from collections.abc import Iterable, Iterator, Sequence
 
 from synth.hdl.buses import by_bus
-from synth.hdl.layout import commented, indented, listed, note, paragraphs, with_binary_point, wrapped
+from synth.hdl.lines import commented, indented, listed, note, paragraphs, with_binary_point, wrapped
 from synth.hdl.names import package_name
 from synth.hdl.netlist import (
     Assign,

@@ -3,7 +3,20 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from synth.hdl.netlist import COMPARISONS, Choice, Concat, Const, Extend, Net, Operation, Slice, Value, Word
+from synth.hdl.netlist import (
+    BITWISE,
+    COMPARISONS,
+    Choice,
+    Concat,
+    Const,
+    Extend,
+    Net,
+    Operation,
+    Slice,
+    Value,
+    Word,
+    chained,
+)
 
 Kind = Literal["std_logic", "signed", "unsigned", "std_logic_vector"]
 
@@ -11,7 +24,6 @@ _INFIX = {
     "add": "+", "sub": "-", "mul": "*", "and": "and", "or": "or", "xor": "xor",
     "eq": "=", "ne": "/=", "lt": "<", "le": "<=", "gt": ">", "ge": ">=",
 }  # fmt: skip
-_BITWISE = ("and", "or", "xor")
 _LARGEST_INTEGER = 2**31 - 1
 
 
@@ -44,7 +56,7 @@ class Expressions:
             operator, operands = value.operator, value.operands
             if operator in COMPARISONS:
                 return self._comparison(value)
-            if operator in _BITWISE:
+            if operator in BITWISE:
                 left, right = (
                     f"({self.condition(o)})" if _is_other_bitwise(o, operator) else self.condition(o)
                     for o in operands
@@ -121,9 +133,9 @@ class Expressions:
             )
             return f"{shift}({self.text(operands[0], kind)}, to_integer({count}))", kind
         kind = numeric(operation.signed) if operator == "mul" else "signed" if operator == "neg" else liked
-        if width == 1 and operator in (*_BITWISE, "not"):
+        if width == 1 and operator in (*BITWISE, "not"):
             kind = "std_logic"
-        texts = [self._operand(operand, kind) for operand in operands]
+        texts = [self._operand(operand, kind) for operand in chained(operation)]
         if operator in ("not", "neg"):
             return ("not " if operator == "not" else "-") + texts[0], kind
         if operator in ("add", "sub") and isinstance(right := operands[1], Const):
@@ -135,7 +147,7 @@ class Expressions:
 
 
 def _is_other_bitwise(value: Value, operator: str) -> bool:
-    return isinstance(value, Operation) and value.operator in _BITWISE and value.operator != operator
+    return isinstance(value, Operation) and value.operator in BITWISE and value.operator != operator
 
 
 def _is_primary(text: str) -> bool:

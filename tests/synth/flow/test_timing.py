@@ -1,6 +1,7 @@
 """The clock rate: nextpnr's where nextpnr is right, and lower where it leaves a DSP block out."""
 
 import json
+import uuid
 from dataclasses import replace
 
 import pytest
@@ -9,10 +10,11 @@ from rtl.cells.dsp import DspBlock
 from rtl.cells.ram import RamBlock
 from synth.errors import CheckError
 from synth.export import export_hdl
-from synth.flow import implement
+from synth.flow import implement, implementation
 from synth.flow.harness import register_ports
 from synth.flow.implementation import fmax_mhz, place_and_route, synthesise
-from synth.flow.targets import TARGETS
+from synth.flow.targets import TARGETS, Placer
+from synth.flow.timing import TimedPath
 
 ADD_MULTIPLY_ADD = """
 module probe (input clk, input signed [14:0] a, b, input signed [15:0] c, d, output signed [15:0] y);
@@ -34,6 +36,11 @@ module probe (input clk, we, input [9:0] address, input [7:0] data, output reg [
   end
 endmodule
 """
+
+
+def never_routed():
+    """Results are cached, so this text must be no other test's or run's."""
+    return f"{EVERY_KIND_OF_CELL}// {uuid.uuid4()}"
 
 
 def route(folder, verilog, target):
@@ -78,6 +85,26 @@ def test_a_ram_block_with_its_output_register_runs_at_its_own_limit():
     assert result.fmax_mhz == 211.95
     assert result.critical_path.startswith("inside DP16KD")
     assert (result.resources["ram"], result.resources["ff"]) == (1, 0)
+
+
+def test_a_placer_that_does_not_finish_gives_way_to_the_default(capsys):
+    impatient = replace(TARGETS["ice40-hx8k"], placers={0: Placer(("--placer", "sa"), patience=0.01)})
+    assert implement(never_routed(), "probe", impatient).fmax_mhz > 20
+    assert "--placer sa did not finish" in capsys.readouterr().err
+
+
+def test_the_users_clock_is_the_goal_of_place_and_route(monkeypatch):
+    goals = []
+
+    def record(folder, name, target, options, goal_mhz, timeout):
+        goals.append(goal_mhz)
+        return [TimedPath("a", "b", 10.0)]
+
+    monkeypatch.setattr(implementation, "place_and_route", record)
+    verilog = never_routed()
+    for clock_mhz in (None, 122.88):
+        implement(verilog, "probe", "ice40-hx8k", clock_mhz=clock_mhz)
+    assert goals == [200, 122.88]
 
 
 def test_a_tool_that_runs_too_long_is_stopped():
