@@ -165,8 +165,12 @@ class Spec:
             name: value
             for name, value in dataclasses.asdict(self).items()
             if value is not None and (name in _COMMON or self.kind.takes(name))
-            if name not in _LISTED_IF_SET or self._is_set(name)
+            if name not in _LISTED_IF_SET or self._is_set(name) or self._is_tuned(name)
         }
+
+    def _is_tuned(self, name: str) -> bool:
+        """Whether ``golden.tune`` would choose a value other than the default, were this one left out."""
+        return self.constellation is not None and name in ("d_delay", "weight_range")
 
     def _family_options(self) -> "FamilyOptions":
         """Let the algorithm's family read its settings, or refuse them."""

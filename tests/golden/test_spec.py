@@ -42,6 +42,11 @@ def test_new_options_are_listed_only_when_they_are_set():
     assert Spec(**spec.options()) == spec and spec.coefficient_width == 17
 
 
+def test_a_stored_equaliser_keeps_a_delay_of_zero():
+    spec = golden.tune(constellation="pam4", d_delay=0)
+    assert golden.tune(**spec.options()) == spec
+
+
 def test_encoding_rounds_ties_upward_and_clamps():
     assert Format(4, 1).encode([0.25, -0.25, 0.74, -0.76, 9, -9]).tolist() == [1, 0, 1, -2, 7, -8]
 
