@@ -1,6 +1,7 @@
 # amaranth: UnusedElaboratable=no
 """The exported HDL beside other people's files, and in their tools."""
 
+import functools
 import re
 
 import pytest
@@ -15,8 +16,13 @@ from synth.hdl.names import check_name
 from tests.synth.export.support import make_core, run, write
 
 CORE = make_core(algorithm="lms", taps=2, data_width=8)
-UNITS = [*re.findall(r"^entity fir_private_(\w+)", export_hdl(CORE, "fir").vhdl, re.M), "pkg"]
-SUFFIXES = [*UNITS, "tb", "harness", "tester", "selftest", "board", "vendor_cells", "2"]
+OTHER_SUFFIXES = ["tb", "harness", "tester", "selftest", "board", "vendor_cells", "2"]
+
+
+@functools.cache
+def units():
+    """What follows the core's name in that of each entity and package inside it."""
+    return re.findall(r"^(?:entity|package) fir_(?:private_)?(\w+) is", export_hdl(CORE, "fir").vhdl, re.M)
 
 
 def verilog_pair(names):
@@ -33,14 +39,15 @@ def vhdl_pair(names):
 
 
 @settings(max_examples=6)
-@given(st.sampled_from(["fir", "Echo_2"]), st.lists(st.sampled_from(SUFFIXES), min_size=1, max_size=2))
-def test_a_core_goes_with_one_whose_name_extends_its_own(tmp_path_factory, stem, suffixes):
+@given(st.sampled_from(["fir", "Echo_2"]), st.data())
+def test_a_core_goes_with_one_whose_name_extends_its_own(tmp_path_factory, stem, data):
+    suffixes = data.draw(st.lists(st.sampled_from(units() + OTHER_SUFFIXES), min_size=1, max_size=2))
     folder, names = tmp_path_factory.mktemp("pair"), [stem, "_".join([stem.lower(), *suffixes])]
     first, second = (export_hdl(CORE, name) for name in names)
     verilog, vhdl = first.verilog + second.verilog, first.vhdl + second.vhdl
     # GHDL would let a later unit replace an earlier one.
-    units = re.findall(r"^(?:entity|package) (\w+) is", vhdl.lower(), re.M)
-    assert len(set(units)) == len(units) == 2 * (len(UNITS) + 1)
+    names_used = re.findall(r"^(?:entity|package) (\w+) is", vhdl.lower(), re.M)
+    assert len(set(names_used)) == len(names_used) == 2 * (len(units()) + 1)
     write(folder, {"both.v": verilog + verilog_pair(names), "both.vhd": vhdl + vhdl_pair(names)})
     run(folder, "iverilog", "-s", "both", "both.v")
     run(folder, "ghdl", "-a", "--warn-error", "both.vhd")
