@@ -92,7 +92,7 @@ LAYERS = {
         "cosim hdl sizing",
         "export request",
         "analysis board",
-        "search sweep",
+        "runs search sweep",
         "cli",
         "commands",
         "__main__",

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from amaranth import Cat
 
 from golden.formats import Format
+from rtl.blocks import fast_fir
 from rtl.blocks.access import WeightPort
 from rtl.blocks.arith import any_of, multiply, shift_right
 from rtl.blocks.numbers import Number, Ternary
@@ -126,8 +127,23 @@ class Lanes:
             pairs = enumerate(zip(coefficients, inputs, strict=True))
             products = [product(coefficient, x, f"product{lane}") for lane, (coefficient, x) in pairs]
             word_sum = sum_of([each.truncated(formats.product.fraction) for each in products], "lane_sum")
-            exact = word_sum.each(lambda part: self._sweep.total(part, "sum"))
-        return exact.truncated(formats.partial.fraction).fitted(formats.partial.magnitude_bits)
+            return self._total(word_sum)
+
+    def filter_block(self, weights: Vector, line: Vector) -> list[Number]:
+        """As ``filter``, for each input vector in a history with an overhang: the newest sample's first."""
+        formats, lanes = self._formats, len(weights)
+        windows = [line[start : start + lanes] for start in range(len(line) - lanes + 1)]
+        # Products that are cut cannot be regrouped.
+        are_cut = formats.product.fraction < formats.coefficient.fraction + formats.sample.fraction
+        if are_cut or len(windows) == 1:
+            return [self.filter(weights, window) for window in windows]
+        with self._context.pipe.block(f"{self._prefix}filter", fast_fir):
+            coefficients = [weight.truncated(formats.coefficient.fraction) for weight in weights]
+            return [self._total(word_sum) for word_sum in fast_fir.correlate(coefficients, line, "fir")]
+
+    def _total(self, word_sum: Number) -> Number:
+        partial, exact = self._formats.partial, word_sum.each(lambda part: self._sweep.total(part, "sum"))
+        return exact.truncated(partial.fraction).fitted(partial.magnitude_bits)
 
     def _increment(
         self, pairs: list[tuple[Number, Number]], exponent: Timed | None, conjugate: bool, name: str

@@ -88,10 +88,16 @@ def _part(terms: list[_Term], name: str) -> Timed:
     return (first - second[0] if terms[1].is_subtracted else first + second[0]).reg(f"{name}_part")
 
 
+def has_spare_bit(number: Number) -> bool:
+    """Whether the sum of two such numbers still fits one operand of a DSP block."""
+    return number.type.format.width < operand_width(number.real.pipe.dsp)
+
+
 def _three_multipliers_suffice(a: Number, b: Number) -> bool:
     """That form multiplies sums of parts, so it pays only if a DSP block has a bit to spare for each."""
-    width = operand_width(a.real.pipe.dsp)
-    return all(t.parts == 2 and not t.is_ternary and t.format.width < width for t in (a.type, b.type))
+    return all(
+        len(each.parts) == 2 and not isinstance(each, Ternary) and has_spare_bit(each) for each in (a, b)
+    )
 
 
 def _by_three_multipliers(a: Number, b: Number, name: str) -> Number:

@@ -32,7 +32,7 @@ class Taps:
     ) -> None:
         self._context, self._regressor_type, self.delay = context, regressor, delay
         self.sweep, cycle = tap_sweep(context, context.lanes)
-        self._overhang = len(context.x) - context.spec.inputs
+        self._overhang = context.spec.block - 1
         self._inputs: History | None = None
         self._regressors: State | Queue | None = None
         # Then the direction is the input vector as the last pass left it, and one memory serves both.
@@ -45,9 +45,9 @@ class Taps:
                 directions = [scaled(each, direction_factor, "scaled_direction") for each in directions]
             self.directions = [self._without_spare_lanes(each) for each in self._windows(directions)]
 
-    def inputs(self, cycle: int) -> list[Vector]:
-        """Return the input vector of each sample of the beat, no later than ``cycle``."""
-        return self._windows((self._inputs or self._input_history(cycle)).current)
+    def inputs(self, cycle: int) -> Vector:
+        """Return the input's history, with an overhang for a block, no later than ``cycle``."""
+        return (self._inputs or self._input_history(cycle)).current
 
     def departed(self) -> list[Number]:
         """Return the input that each of ``context.x`` pushes out of the filter. Ask after ``inputs``."""
@@ -87,7 +87,7 @@ class Taps:
 
     def _windows(self, line: Vector) -> list[Vector]:
         """Return each sample's part of a history, the oldest sample's first."""
-        starts = range(self._overhang, -1, -self._context.spec.inputs)
+        starts = range(self._overhang, -1, -1)
         return [line[start : start + self.sweep.lanes] for start in starts]
 
     def _without_spare_lanes(self, window: Vector) -> Vector:
@@ -119,7 +119,7 @@ class Transversal:
         updates = [Update(*pair) for pair in zip(by_sample, taps.directions, strict=True)]
         increments = self.lanes.increments(updates, self._exponent.old if self._exponent else None)
         self.weights = self.lanes.update(increments, self._leaks.old)
-        self.outputs = [self.lanes.filter(self.weights, x) for x in taps.inputs(self.weights[0].cycle)]
+        self.outputs = self.lanes.filter_block(self.weights, taps.inputs(self.weights[0].cycle))[::-1]
 
     def send(self, scalars: Sequence[Number], leaks: Timed, exponent: Timed | None = None) -> None:
         """Carry the scaled error to the later pass that applies it to the weights.

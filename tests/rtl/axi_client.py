@@ -28,6 +28,7 @@ import golden
 from golden.formats import Formats
 from rtl.registers import register_map, weight_words
 from rtl.shell.layout import BeatLayout, as_integers
+from synth.cosim.reference import in_core_order, in_model_order
 from tests.rtl.cases import signals_for
 
 BEATS, BEATS_A_ROUND = 128, 32
@@ -129,18 +130,12 @@ class Client:
         return [name for name in ("STEP", "GAIN", "THRESHOLD", "FORGETTING") if name in self.registers]
 
 
-def in_core_order(spec, weights):
-    """Return a model's weights, or their codes, as the register port lists them."""
-    if np.iscomplexobj(weights):
-        weights = np.stack([weights.real, weights.imag], axis=-1)
-    return weights.reshape(spec.references, spec.taps, spec.parts).transpose(1, 0, 2).flatten()
-
-
-def with_weight(model, index, value):
-    spec, listed = model.spec, in_core_order(model.spec, model.weights)
-    listed[index] = value
-    parts = listed.reshape(spec.taps, spec.references, spec.parts).transpose(1, 0, 2)
-    return (parts @ [1, 1j][: spec.parts]).reshape(model.weights.shape)
+def with_weight(model, index, code):
+    """Return the model's weights, with one part of one replaced."""
+    spec, weight = model.spec, Formats(model.spec).weight
+    listed = in_core_order(spec, model.weight_codes)
+    listed[index] = code
+    return (weight.decode_complex if spec.complex else weight.decode)(in_model_order(spec, listed))
 
 
 def replay(spec, log, beats, channels):
@@ -163,10 +158,10 @@ def replay(spec, log, beats, channels):
         elif action == "read":
             index, word, value = details
             selected.settle()
-            code = int(in_core_order(spec, selected.weight_codes)[index])
+            code = in_core_order(spec, selected.weight_codes)[index]
             assert (code >> 32 * word) % 2**32 == value, f"w[{index}] at beat {stop}"
         else:
-            selected.load_weights(with_weight(selected, details[0], Formats(spec).weight.decode(details[1])))
+            selected.load_weights(with_weight(selected, *details))
     return models, words
 
 
