@@ -103,6 +103,11 @@ class Ternary(Number):
     def sign_of(cls, number: Number) -> "Ternary":
         return cls(number.each(lambda part: part.flag(lambda bits: ternary_bits(bits.any(), bits[-1]))).parts)
 
+    def __neg__(self) -> "Ternary":
+        return self.of(
+            *(part.flag(lambda bits: ternary_bits(bits[0], bits[0] & ~bits[1])) for part in self.parts)
+        )
+
 
 def ternary_bits(is_active: object, is_negative: object) -> object:
     """Return one part of a ``Ternary``. It must be active wherever it is negative."""

@@ -84,16 +84,16 @@ class Covariance:
             return _Elements(*v_type.unpack(stored, 1), *g_type.unpack(upper, 1))
 
         # A row's own word and lane ride along, to say where it crosses the diagonal.
-        by_row = Ram(pipe, "by_row", size, len(Cat(pair, word, lane)))
+        by_row = Ram(pipe, "by_row", size, len(Cat(pair, word, lane)), output_register=True)
         by_row.write(index, Cat(pair, word, lane), active)
-        row = by_row.read(rows.row).reg("row")
+        row = by_row.read(rows.row)
         diagonal_word, diagonal_lane = row.value[len(pair) : len(pair) + len(word)], row.value[-len(lane) :]
         column_word = rows.column.at(row.cycle)
 
         def operands_of(k: int) -> _Lane:
-            by_column = Ram(pipe, f"column{k}", self._words, len(pair))
+            by_column = BankedRam(pipe, f"column{k}", self._words, len(pair))
             by_column.write(word, pair, active & (lane == k))
-            stored = by_column.read(column_word)
+            stored = by_column.read(rows.column.at(row.cycle + 1 - by_column.clocks))
             is_spare = k > (size - 1) % lanes
             is_on = column_word.map(lambda at: (at == diagonal_word) & (diagonal_lane == k))
             is_below = column_word.map(lambda at: at < diagonal_word + (diagonal_lane > k))

@@ -18,9 +18,9 @@ from golden.spec import RequestError
 from rtl.blocks.arith import multiply
 from rtl.blocks.conditioning import saturate
 from rtl.blocks.numbers import Number, NumberType, Ternary, ternary_bits
-from rtl.blocks.products import real_product
+from rtl.blocks.products import real_product, selected_sum
 from rtl.context import Context
-from rtl.schedule.state import State, delayed, recent, running_total
+from rtl.schedule.state import State, delayed, recent
 from rtl.schedule.timed import Timed
 
 _FAN_IN = 4
@@ -144,10 +144,20 @@ def _correlations(context: Context, regressor: Number) -> list[Timed]:
     newest, oldest = recent(g.at(leaving.cycle), spec.lookahead, "g"), recent(g_out, spec.lookahead, "g_out")
     correlations = []
     for k in range(1, spec.lookahead + 1):
-        entered = real_product(g_type.of([newest[k]]), Number.of(x), "entered")
-        left = real_product(g_type.of([oldest[k]]), Number.of(x_out), "left")
-        change = (entered - left).reg(f"r{k}_change")
-        exact = running_total(change, signed(change.fraction + ceil_log2(spec.taps) + 2), f"r{k}_exact")
-        rounded = exact.rounded(correlation.fraction).reg(f"r{k}_rounded")
+        change = _change(x, g_type.of([newest[k]]), x_out, g_type.of([oldest[k]]), f"r{k}_change")
+        fraction = x.fraction + g.fraction
+        # Starting at half of the bit that is kept makes the cut below round to nearest.
+        half = (1 << max(fraction - correlation.fraction, 0)) >> 1
+        shape = signed(fraction + ceil_log2(spec.taps) + 2)
+        total = State(context.pipe, f"r{k}_exact", shape, fraction, cycle=change.cycle, init=half)
+        rounded = total.write(total.old.plus_rounded(change)).truncated(correlation.fraction)
         correlations.append(saturate(rounded, correlation, f"r{k}"))
     return correlations
+
+
+def _change(x: Timed, g: Number, x_out: Timed, g_out: Number, name: str) -> Timed:
+    """Return ``g x - g_out x_out``, which is exact once rounded to the bits of its products."""
+    if isinstance(g, Ternary) and isinstance(g_out, Ternary):
+        entering, leaving = (Number.of(value.at(g.cycle)) for value in (x, x_out))
+        return selected_sum([(entering, g), (leaving, -g_out)], x.fraction, name).real
+    return (multiply(g.real, x, "entered") - multiply(g_out.real, x_out, "left")).reg(name)

@@ -75,8 +75,8 @@ class _Rls:
         pipe, formats, count = self._pipe, self._formats, self._sweep.count
         u_type, fraction = self._context.type_of(formats.p_product), formats.direction.fraction
         with pipe.block("direction", self._direction):
-            u_store = Ram(pipe, "u", count, u_type.width)
-            u = u_type.unpack(u_store.read(self._sweep.index.at(self._cycle - 2)), 1)[0].reg("u")
+            u_store = Ram(pipe, "u", count, u_type.width, output_register=True)
+            (u,) = u_type.unpack(u_store.read(self._sweep.index.at(self._cycle - 2)), 1)
             exponent = State(pipe, "root_exponent", self._exponent_width, cycle=u.cycle, span=count)
             shift = exponent.old.spread(u.cycle, count)
             shifted = u.each(lambda part: shift_right(part, shift, fraction, "u_shifted"))

@@ -81,8 +81,6 @@ class Timed(ABC):
         """Give an expression a name, so that it is built once."""
         return self.pipe.wire(self, name)
 
-    holding = with_bits
-
     def truncated(self, fraction: int) -> "Timed":
         """Return this with exactly ``fraction`` bits: rounded down, or padded."""
         shift = self.fraction - fraction

@@ -42,9 +42,10 @@ def test_random_cores_equal_their_models_under_stalls_freeze_and_reset(algorithm
     [
         ({"algorithm": "clms", "taps": 7, "complex": True}, 21),
         ({"algorithm": "lms", "taps": 7, "complex": True}, 49),
-        ({"algorithm": "clms", "taps": 7, "complex": True, "block": 2}, 42),
-        ({"algorithm": "clms", "taps": 16, "block": 8}, 128),
-        ({"algorithm": "lms", "taps": 8, "block": 8}, 128),
+        ({"algorithm": "clms", "taps": 7, "complex": True, "block": 2}, 36),
+        ({"algorithm": "clms", "taps": 16, "block": 8}, 96),
+        ({"algorithm": "clms", "taps": 16, "block": 16, "coefficient_width": 16}, 144),
+        ({"algorithm": "lms", "taps": 8, "block": 8}, 112),
         ({"algorithm": "sign-error", "taps": 5, "decimation": 2}, 5),
     ],
     ids=lambda value: "-".join(map(str, value.values())) if isinstance(value, dict) else None,
@@ -60,6 +61,7 @@ def test_parallel_cores_take_a_beat_every_clock(options, multipliers):
     [
         ({"algorithm": "clms", "taps": 4, "complex": True, "block": 2, "delay": 24}, 4),
         ({"algorithm": "lms", "taps": 3, "block": 16, "delay": 28, "x_delay": 21}, 3),
+        ({"algorithm": "clms", "taps": 19, "block": 7, "data_width": 12, "coefficient_width": 14}, 7),
         ({"algorithm": "nlms", "taps": 50, "references": 8}, 3),
         ({"algorithm": "rls", "taps": 5, "complex": True, "forgetting": 0.97}, 2),
     ],
