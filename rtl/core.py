@@ -157,10 +157,10 @@ class Core(wiring.Component):
         }
         carried = {name: value for name, value in outputs.items() if value is not None}
         first, *others = carried.values()
-        word = first.flag(Cat, *others)
+        word = first.flag(Cat, *others).wire("result")
         # No output may be offered before the saturation that it shows.
         cycle = max(word.cycle, *(alarm.cycle + 1 - QUEUE_CLOCKS for alarm in pipe.alarms))
-        return _Scheduled(intake, datapath, word.at(cycle).wire("result"), list(carried))
+        return _Scheduled(intake, datapath, word.at(cycle), list(carried))
 
     @functools.cached_property
     def _built(self) -> _Built:

@@ -61,7 +61,7 @@ class History:
             oldest = self.current[lane]
             element = oldest.type
             state = State(
-                sweep.pipe, f"{self._name}_departed", element.width, cycle=oldest.cycle, span=sweep.count
+                sweep.pipe, f"{self._name}_departed", *element.word(), cycle=oldest.cycle, span=sweep.count
             )
             state.write(element.pack([oldest]).element(word), when=self._advances)
             leaving += element.unpack(state.old, 1)

@@ -52,6 +52,8 @@ class Lanes:
         ones = {} if tap is None else {tap: formats.weight.code(1) + formats.weight_offset}
         initial = Initial(formats.weight_offset, ones)
         with context.pipe.block(self._block, Lanes):
+            if formats.weight_offset > 1:
+                context.pipe.name_constant("half_coefficient_bit", formats.weight_offset)
             self.bank = bank(sweep, name, element, initial)
             self._port = (
                 WeightPort(context.access, sweep, self.bank) if context.access and not prefix else None

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from amaranth import Cat, signed
+from amaranth import Cat, Shape, signed, unsigned
 
 from golden.formats import Format
 from rtl.schedule.pipeline import Pipeline
@@ -136,10 +136,16 @@ class NumberType:
         signals = [pipe.signal(shape, own, fraction=fraction, init=code) for own, code in pairs]
         return self.of([Stream(pipe, signal, fraction, cycle, signal.name) for signal in signals])
 
+    def word(self, count: int = 1) -> tuple[Shape, int]:
+        """Return the shape and the fraction of what ``pack`` makes of ``count`` numbers."""
+        if count * self.parts == 1:
+            return signed(self.width), self.format.fraction
+        return unsigned(count * self.width), 0
+
     def pack(self, numbers: Sequence[Number]) -> Timed:
         """Return one word that holds ``numbers``, the first lowest. The caller knows that they fit."""
         first, *others = (part.resized(self.format) for number in numbers for part in number.parts)
-        return first.flag(Cat, *others)
+        return first.flag(Cat, *others) if others else first
 
     def unpack(self, word: Timed, count: int) -> list[Number]:
         width, fraction = self.format.width, self.format.fraction

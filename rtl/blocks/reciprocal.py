@@ -35,13 +35,17 @@ def exponent_width(divisor_width: int, least: int) -> int:
 
 
 def reciprocal(divisor: Timed, least: int, bits: int) -> Reciprocal:
-    """Return ``1 / divisor``, too low by less than one part in ``2**(bits - 1)``.
+    """Find ``1 / divisor`` as a mantissa and an exponent.
+
+    It is too low by less than one part in ``2**(bits - 1)``.
 
     The divisor's code must be ``least`` or more. The exponent counts its octaves above that.
     """
     stages = exponent_width(len(divisor), least)
-    leading, exponent = normalise(divisor.with_bits(divisor.value[:-1], 0), least.bit_length(), stages, bits)
-    quotient = _look_up(leading, bits) if bits <= _LARGEST_TABLE_BITS else _divide(leading, bits)
+    magnitude = divisor.with_bits(divisor.value[:-1], 0)
+    with divisor.pipe.block(divisor.pipe.unique("reciprocal"), reciprocal):
+        leading, exponent = normalise(magnitude, least.bit_length(), stages, bits)
+        quotient = _look_up(leading, bits) if bits <= _LARGEST_TABLE_BITS else _divide(leading, bits)
     fraction = bits + least.bit_length() - divisor.fraction
     return Reciprocal(quotient.with_bits(Cat(quotient.value, 1, 0).as_signed(), fraction), exponent)
 
@@ -53,10 +57,10 @@ def normalise(value: Timed, least_length: int, stages: int, bits: int) -> tuple[
     window = value.map(lambda raw: Cat(Const(0, bits + 1), raw, Const(0, above))[-bits - (1 << stages) :])
     exponent = value.with_bits(Cat())
     for stride in (1 << stage for stage in reversed(range(stages))):
-        occupied = window.with_bits(window.value[-stride:].any()).wire("occupied")
+        occupied = window.with_bits(window.value[-stride:].any()).wire(f"in_top{stride}")
         shifted = Mux(occupied.value, window.value[stride:], window.value[:-stride])
-        window = window.with_bits(shifted).reg("normalised")
-        exponent = occupied.map(Cat, exponent).reg("exponent")
+        window = window.with_bits(shifted).reg(f"normalised_by{stride}")
+        exponent = occupied.map(Cat, exponent).reg(f"exponent_to{stride}")
     return window.with_bits(window.value[:bits]), exponent
 
 
@@ -78,9 +82,10 @@ def _divide(leading: Timed, bits: int) -> Timed:
         return (Cat(0, remainder, 0).as_signed() + ~Cat(low_bits, 1, 0).as_signed())[: bits + 3]
 
     remainder, quotient = leading.with_bits(Cat(~leading.value, 0)), leading.with_bits(Cat())
-    for _ in range(bits):
-        difference = remainder.map(trial, leading).wire("difference")
+    for place in reversed(range(bits)):
+        difference = remainder.map(trial, leading).wire(f"difference{place}")
         fits = difference.with_bits(~difference.value[-1])
         kept = fits.map(lambda ok, less, same: Mux(ok, less, Cat(0, same))[: bits + 1], difference, remainder)
-        remainder, quotient = kept.reg("remainder"), fits.map(Cat, quotient).reg("quotient")
+        remainder = kept.reg(f"remainder{place}")
+        quotient = fits.map(Cat, quotient).reg(f"quotient_to{place}")
     return quotient

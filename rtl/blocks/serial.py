@@ -23,9 +23,19 @@ _MOST_DIGITS = 10
 
 
 class Term(NamedTuple):
+    """A product in a sum. Each operand has its own selector, so keep the wide ones on one side."""
+
     wide: Timed
     narrow: Timed
     negative: bool = False
+
+
+class _Digit(NamedTuple):
+    """One digit of an operand, and the cycles in which it goes to the multiplier."""
+
+    name: str
+    bits: Any
+    cycles: list[int]
 
 
 class SerialMultiplier:
@@ -42,7 +52,7 @@ class SerialMultiplier:
         self._to_accumulator = 2 + DspBlock.latency + 2 * pipe.is_spread_out + 1
         self._sum = pipe.signal(signed(2 * self._width + _GUARD_BITS), "column_sum")
         self._finished = pipe.signal(_MOST_DIGITS * self._digit, "finished_digits")
-        self._operands: tuple[dict[tuple[int, int], tuple[Any, list[int]]], ...] = {}, {}
+        self._operands: tuple[dict[tuple[int, int], _Digit], ...] = {}, {}
         self._cycles: dict[str, list[int]] = defaultdict(list)
 
     def sum(self, name: str, terms: Sequence[Term]) -> Timed:
@@ -92,7 +102,8 @@ class SerialMultiplier:
         source = operand.at(cycle).value
         bits = source[index * self._digit :]
         digit = bits.as_signed() if index == self._digits(operand)[-1] else bits[: self._digit]
-        self._operands[side].setdefault((id(source), index), (digit, []))[1].append(cycle)
+        use = _Digit(f"{operand.name}_digit{index}", digit, [])
+        self._operands[side].setdefault((id(source), index), use).cycles.append(cycle)
 
     def _pulses(self, cycles: list[int], name: str) -> Any:
         pulses = self._pipe.signal(1, name, resets=True)
@@ -104,11 +115,11 @@ class SerialMultiplier:
 
     def _operand(self, side: int, name: str) -> Timed:
         pipe, shape = self._pipe, signed(self._width)
-        for cycle in sorted(cycle for _, cycles in self._operands[side].values() for cycle in cycles):
+        for cycle in sorted(cycle for digit in self._operands[side].values() for cycle in digit.cycles):
             pipe.strobe(cycle - 1)
         choices = [
-            Mux(self._pulses(cycles, f"{name}_chosen"), digit, Const(0, shape))
-            for digit, cycles in self._operands[side].values()
+            Mux(self._pulses(digit.cycles, f"takes_{digit.name}"), digit.bits, Const(0, shape))
+            for digit in self._operands[side].values()
         ]
         stream = Stream(pipe, Const(0, shape), cycle=0)
         groups = [_union(choices[start : start + _GROUP], shape) for start in range(0, len(choices), _GROUP)]

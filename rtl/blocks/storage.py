@@ -62,7 +62,7 @@ class RamBank:
         self.stored = self.element.unpack(self.ram.read(address), sweep.lanes)
 
         self._written = State(pipe, f"{self._name}_written", 1, cycle=cycle - 2, span=1)
-        is_blank = (~self._written.old).spread(cycle - 1, sweep.count)
+        is_blank = (~self._written.old).wire(f"{self._name}_blank").spread(cycle - 1, sweep.count)
         blanked_words = {element % sweep.lanes: element // sweep.lanes for element in blanked}
         lanes = []
         for lane, stored in enumerate(self.stored):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from amaranth import Cat
+from amaranth import Cat, unsigned
 
 from rtl.blocks.history import History
 from rtl.blocks.lanes import Lanes, Update, Vector, tap_sweep
@@ -60,7 +60,9 @@ class Taps:
         pipe = self._context.pipe
         if self._regressors:
             with pipe.block("directions"):
-                word = self._regressor_type.pack(regressors).flag(Cat, pipe.is_sample)
+                word = self._regressor_type.pack(regressors)
+                if self._context.access:
+                    word = word.flag(Cat, pipe.is_sample)
                 self._regressors.write(word, when=pipe.always)
 
     def _input_history(self, cycle: int, keep_previous: bool = False) -> History:
@@ -75,9 +77,13 @@ class Taps:
         """The history of the regressor, as it was for the sample whose update this pass applies."""
         context, pipe, count = self._context, self._context.pipe, len(self._context.x)
         with pipe.block("directions", self._regressor_history):
-            # With a register port, one more bit says whether that pass carried a sample.
-            width = count * self._regressor_type.width + (context.access is not None)
-            self._regressors = relay(pipe, "regressor", width, passes=passes, cycle=cycle - 2, span=1)
+            shape, fraction = self._regressor_type.word(count)
+            if context.access:
+                # One more bit says whether that pass carried a sample.
+                shape, fraction = unsigned(shape.width + 1), 0
+            self._regressors = relay(
+                pipe, "regressor", shape, fraction, passes=passes, cycle=cycle - 2, span=1
+            )
             word = self._regressors.old
             advances = word.with_bits(word.value[-1]) if context.access else pipe.always
             arriving = self._regressor_type.unpack(word, count)
@@ -110,7 +116,7 @@ class Transversal:
         self._context, self._scalar_type, sweep = context, scalar, taps.sweep
         samples, cycle = len(context.d), taps.directions[0][0].cycle
         store = partial(relay, context.pipe, cycle=cycle, span=sweep.count, passes=taps.delay + 1)
-        self._scalars = store(f"{prefix}scalar", samples * scalar.width, lanes=sweep.lanes)
+        self._scalars = store(f"{prefix}scalar", *scalar.word(samples), lanes=sweep.lanes)
         self._exponent = store(f"{prefix}scalar_exponent", exponent_width) if exponent_width else None
         self._leaks = store(f"{prefix}leaks", 1)
 

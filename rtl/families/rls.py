@@ -46,7 +46,7 @@ class _Rls:
         v, u_store, v_exponent = self._direction()
         magnitude_bits = formats.scalar.magnitude_bits + spare_bits(self._factor)
         scalar_type = context.type_of(Format.spanning(magnitude_bits, formats.scalar.fraction))
-        scalar = State(pipe, "scalar", scalar_type.width, cycle=v.cycle, span=count)
+        scalar = State(pipe, "scalar", *scalar_type.word(), cycle=v.cycle, span=count)
         exponent = State(pipe, "scalar_exponent", max(self._exponent_width - 1, 1), cycle=v.cycle, span=count)
         leaks = State(pipe, "leaks", 1, cycle=v.cycle, span=count)
 

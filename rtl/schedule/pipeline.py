@@ -123,6 +123,10 @@ class Pipeline:
         odd = code >> zeros
         return Setting(self, Const(odd, signed(odd.bit_length() + 1)), fraction - zeros)
 
+    def name_constant(self, name: str, code: int) -> None:
+        """Have the exported HDL print ``code`` as ``name`` in the present block. It makes no logic."""
+        self.m.d.comb += Signal(Const(code).shape(), name=name.upper()).eq(code)
+
     def wire(self, timed: AnyTimed, name: str) -> AnyTimed:
         if isinstance(timed.value, Const | Signal):
             return timed
@@ -201,7 +205,7 @@ class Pipeline:
 
     def alarm(self, overflow: Timed) -> None:
         """Raise ``saturated`` if this scalar is high for a sample."""
-        clamped = (overflow & self.is_sample).reg("clamped")
+        clamped = (overflow & self.is_sample).reg(f"{overflow.name.removesuffix('_overflow')}_clamped")
         self.alarms.append(self.pulse(clamped.cycle, clamped).element(0))
 
     def _like(self, timed: Timed, name: str, keep: bool = False) -> Signal:

@@ -139,11 +139,13 @@ class Queue:
         return address.spread(cycle, 1), at_end
 
 
-def relay(pipe: Pipeline, name: str, shape: Any, *, passes: int, **timing: int) -> State | Queue:
+def relay(
+    pipe: Pipeline, name: str, shape: Any, fraction: int = 0, *, passes: int, **timing: int
+) -> State | Queue:
     """Return the store that hands a value to the pass ``passes`` later."""
     if passes == 1:
-        return State(pipe, name, shape, **timing)
-    return Queue(pipe, name, shape, passes=passes, **timing)
+        return State(pipe, name, shape, fraction, **timing)
+    return Queue(pipe, name, shape, fraction, passes=passes, **timing)
 
 
 def delayed(value: Timed, samples: int, name: str) -> Timed:
@@ -152,9 +154,7 @@ def delayed(value: Timed, samples: int, name: str) -> Timed:
     if samples > 1:
         # A memory is read ahead, and nothing is known of a pass before its cycle 1.
         cycle = max(cycle + 1, 2 + read_clocks(pipe, samples * pipe.channels))
-    line = relay(
-        pipe, name, value.value.shape(), passes=samples, fraction=value.fraction, cycle=cycle, span=1
-    )
+    line = relay(pipe, name, value.value.shape(), value.fraction, passes=samples, cycle=cycle, span=1)
     line.write(value)
     return line.old
 

@@ -204,17 +204,21 @@ async def streams_and_registers(dut):
         await client.after(first + 20)
         await client.control(control)
     outputs = [(await client.sink.recv()).tdata[0] for _ in range(BEATS)]
-    statuses = []
+    statuses, steps = [], []
     for channel in range(channels):
         await client.select(channel)
         for index in range(client.weights):
             await client.read_weight(index)
         statuses.append(await client.read("STATUS"))
+        if spec.variable_step:
+            steps.append(await client.read("PRESENT_STEP"))
 
     models, expected = replay(spec, client.log, beats, channels)
     assert outputs == expected
     assert await client.read("SAMPLES") == sum(model.samples for model in models) < BEATS * spec.block
     assert statuses == [bool(model.saturations) for model in models]
+    if spec.variable_step:
+        assert steps == [client.formats.present_step.code(model.present_step) for model in models]
     await client.control(2)
     assert [await client.read(name) for name in ("STATUS", "SAMPLES", "WEIGHTS")] == [0, 0, 0]
 
