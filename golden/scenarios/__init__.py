@@ -4,7 +4,6 @@ from golden.scenarios.call import CallScenario
 from golden.scenarios.identification import Scenario, Signals, default_samples, sparse_plant
 from golden.scenarios.multipath import MultipathScenario
 from golden.scenarios.processes import ARMA, WHITE, Process, autoregressive
-from golden.spec import Spec
 
 __all__ = [
     "ARMA",
@@ -18,7 +17,6 @@ __all__ = [
     "Signals",
     "autoregressive",
     "default_samples",
-    "default_scenario",
 ]
 
 SCENARIOS: dict[str, Scenario] = {
@@ -34,8 +32,3 @@ SCENARIOS: dict[str, Scenario] = {
     ),
 }
 DEFAULT_SCENARIO = "white"
-
-
-def default_scenario(spec: Spec) -> str:
-    """Return the name of the scenario that runs when the user gives this filter no signals."""
-    return "multipath" if spec.constellation else DEFAULT_SCENARIO

@@ -120,7 +120,8 @@ def _checked(name: str, values: ArrayLike | None, dimensions: int) -> np.ndarray
 
 def _implied_by(x: np.ndarray | None, d: np.ndarray | None) -> dict[str, Any]:
     references = x.shape[1] if x is not None and x.ndim == 2 else 1
-    return {"complex": np.iscomplexobj(x) or np.iscomplexobj(d), "references": references}
+    is_complex = any(np.iscomplexobj(signal) for signal in (x, d) if signal is not None)
+    return {"complex": is_complex, "references": references}
 
 
 def _timed(given: dict[str, Any], sample_rate: float | None) -> dict[str, Any]:

@@ -89,6 +89,8 @@ def _centring_delay(spec: Spec, evidence: Evidence) -> int:
 def _channel_delay(x: np.ndarray, d: np.ndarray, span: int) -> float:
     """Return the mean delay of the channel's energy in symbols, or 0 if x shows no trace of d."""
     samples = min(len(x), len(d))
+    if not samples:
+        return 0.0
     starts = range(0, samples, max(_STRETCH, samples // _STRETCHES))
     # Stretch by stretch, because a drifting path cancels itself in one long correlation.
     energies = np.zeros(2 * _STRETCH)

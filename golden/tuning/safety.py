@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from golden.filter import Filter
-from golden.metrics import decibels, erle_db
+from golden.metrics import decibels
 from golden.spec import RequestError, Spec, flag
 from golden.theory.runaway import growth_warning
 from golden.tuning import evidence_of, tune, tuner_of
 from golden.tuning.evidence import LOUDER
-from golden.tuning.trial import Trial, bursts
+from golden.tuning.trial import Trial, bursts, closing_erle_db
 
 _FULL_SCALE_RMS = 1.0
 _GAINS = [2 ** (quarter / 4) for quarter in range(-40, 100)]
@@ -23,7 +23,6 @@ _LOUDER_DB = 0.25
 """An error this far above d does harm. Even a good filter adds a little where there is nothing to remove."""
 
 _REMEDY_SAMPLES = 1 << 22
-_LAST_SHARE = 10
 _WIDTHS = ("weight_width", "coefficient_width")
 _SHAPE = (
     *("taps", "data_width", "dc_block", "x_delay", "d_delay", "weight_range", "complex", "references"),
@@ -141,9 +140,7 @@ def _does_no_harm(spec: Spec, x: np.ndarray, d: np.ndarray) -> bool:
     trial = Trial(spec, x, d, _REMEDY_SAMPLES)
     model = Filter(spec, "fixed" if spec.kind.hardware else "float")
     e = model.process(trial.x, trial.d, train=True if spec.constellation else None).e
-    # ERLE is taken over a second half, so twice the last tenth gives the last tenth's.
-    ending = slice(-2 * len(e) // _LAST_SHARE, None)
-    louder = min(erle_db(trial.d, e), erle_db(trial.d[ending], e[ending])) < -_LOUDER_DB
+    louder = closing_erle_db(trial.d, e) < -_LOUDER_DB
     return not (louder or bursts(trial.d, e) or long_run_warning(spec, x, d))
 
 

@@ -1,13 +1,12 @@
 """Try a Spec on the user's recordings."""
 
-import contextlib
 import math
 from typing import NamedTuple
 
 import numpy as np
 
 from golden.filter import Filter
-from golden.metrics import Meter, erle_db
+from golden.metrics import Meter, decibels, erle_db
 from golden.spec import RequestError, Spec
 from golden.theory import passages
 
@@ -20,19 +19,18 @@ _CLAMPED_BURST = 3.0
 
 _SPILL = 1.5
 _SLACK = 1.12
+_AMPLE_DB = 40.0
 _EXCERPT_STARTS = 16
 """The start of an excerpt is found to this share of its length."""
 
 
 class Result(NamedTuple):
-    """The error's power over d's."""
-
-    held: float
-    live: float
+    held_db: float
+    closing_db: float
     peak: float
-    """Of the loudest passage of each."""
+    """The power of the error's loudest passage over that of d's."""
     local: float
-    """In the passage where it is greatest."""
+    """The error's power over d's, in the passage where that is greatest."""
 
 
 class Trial:
@@ -50,27 +48,43 @@ class Trial:
     def error_share(self, spec: Spec) -> float:
         """Return the held error's variance over that of d: infinite after a burst, and NaN for a silent d."""
         result = self._result(spec)
-        return result.held if result.peak <= _BURST else math.inf
+        if not result.peak <= _BURST:
+            return math.inf
+        with np.errstate(over="ignore"):
+            return float(np.power(10.0, -result.held_db / 10))
 
     def spills(self, spec: Spec) -> bool:
         """Whether the error is anywhere clearly louder than d is at the time."""
         return self._result(spec).local > _SPILL
 
     def survives(self, spec: Spec, gain: float) -> bool:
-        """Whether the filter does no more harm with both recordings this much louder."""
+        """Whether the filter still works with both recordings this much louder.
+
+        It must keep half of its decibels. Where the gain clips the signals, it must only do no more harm.
+        """
         x, d = passages.amplified(self.x, gain), passages.amplified(self.d, gain)
-        e, usual = _model(spec, x, d).process(x, d).e, self._result(spec)
-        bursts = not peak_ratio(d, e) <= _SLACK * max(_CLAMPED_BURST, usual.peak)
-        louder = _share(erle_db(d, e)) > _SLACK * max(1, usual.live)
-        return not (bursts or louder)
+        clips = max(np.abs(passages.real_parts(signal)).max() for signal in (x, d)) == 1
+        # Once signals clip, it is the clamps of the hardware that decide whether it recovers.
+        e = (_hardware_model(spec) if clips else Filter(spec, "float")).process(x, d).e
+        usual = self._result(spec)
+        kept_db = min(usual.closing_db, 0 if clips else min(usual.closing_db, _AMPLE_DB) / 2)
+        has_burst = not peak_ratio(d, e) <= _SLACK * max(_CLAMPED_BURST, usual.peak)
+        return not (has_burst or closing_erle_db(d, e) < kept_db - decibels(_SLACK))
 
     def _result(self, spec: Spec) -> Result:
         if spec not in self._results:
             meter = Meter(Filter(spec, "float"), len(self.d))
             e = meter.process(self.x, self.d).e
-            shares = _share(meter.held_erle_db), _share(meter.erle_db)
-            self._results[spec] = Result(*shares, peak_ratio(self.d, e), _local_ratio(self.d, e))
+            self._results[spec] = Result(
+                meter.held_erle_db, closing_erle_db(self.d, e), peak_ratio(self.d, e), _local_ratio(self.d, e)
+            )
         return self._results[spec]
+
+
+def closing_erle_db(d: np.ndarray, e: np.ndarray) -> float:
+    """Return the ERLE over the second half of a run or over its last tenth, whichever is lower."""
+    last_fifth = slice(-len(d) // 5, None)
+    return float(np.fmin(erle_db(d, e), erle_db(d[last_fifth], e[last_fifth])))
 
 
 def bursts(d: np.ndarray, e: np.ndarray) -> bool:
@@ -96,17 +110,11 @@ def _powers(signal: np.ndarray) -> np.ndarray:
     return passages.powers(signal[::-1], min(_PASSAGE, len(signal)))
 
 
-def _model(spec: Spec, x: np.ndarray, d: np.ndarray) -> Filter:
-    """Where the signals clip, the clamps of the hardware decide whether it recovers, so take its model."""
-    if max(np.abs(passages.real_parts(signal)).max() for signal in (x, d)) == 1:
-        with contextlib.suppress(RequestError):  # Not every Spec has one.
-            return Filter(spec, "fixed")
-    return Filter(spec, "float")
-
-
-def _share(erle_db: float) -> float:
-    with np.errstate(over="ignore"):
-        return float(np.power(10.0, -erle_db / 10))
+def _hardware_model(spec: Spec) -> Filter:
+    try:
+        return Filter(spec, "fixed")
+    except RequestError:  # Some Specs have only a float model.
+        return Filter(spec, "float")
 
 
 def _loudest_start(x: np.ndarray, samples: int) -> int:

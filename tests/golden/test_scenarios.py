@@ -5,7 +5,7 @@ import pytest
 
 from golden import Filter, RequestError, erle_db, run, tune
 from golden.metrics import aligned, symbol_error_rate
-from golden.scenarios import SCENARIOS, default_scenario
+from golden.scenarios import SCENARIOS
 
 PLANTS = ["white", "ar", "arma", "sparse", "drift"]
 
@@ -94,7 +94,6 @@ def test_the_channel_closes_the_eye(constellation):
     x, symbols = aligned(x, symbols, 10)
     best_gain = np.vdot(symbols, symbols) / np.vdot(symbols, x)
     assert symbol_error_rate(spec, best_gain * x, symbols) > 0.005
-    assert default_scenario(spec) == "multipath"
 
 
 @pytest.mark.parametrize(

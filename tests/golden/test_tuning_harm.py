@@ -121,6 +121,12 @@ def test_with_recordings_every_colour_is_stable_12_db_up(algorithm, delay):
         assert (safe_levels(spec, x, d).loudest_rms or 1) > 3.9 * x.std(), name
 
 
+@pytest.mark.parametrize("algorithm", CLIPPED)
+def test_clipped_forms_still_cancel_speech_12_db_up(algorithm):
+    x, d = pair(talker(np.random.default_rng(7), 60_000, rms=0.02), 24, noise_rms=1e-4)
+    assert erle_db(4 * d, run(tune(x, d, algorithm=algorithm, taps=24), 4 * x, 4 * d).e) > 14
+
+
 @pytest.mark.parametrize("algorithm", ["lms", "clms", "sign-data", "crls"])
 def test_the_line_is_stable_12_db_up_where_it_clips(line_case, algorithm):
     spec = tune(*line_case, algorithm=algorithm, taps=128)

@@ -1,5 +1,7 @@
 """Defaults for AP-DE, which on white input acts as NLMS."""
 
+from typing import ClassVar
+
 from golden.families.lms import tuning
 from golden.spec import Spec
 from golden.theory import moments
@@ -7,7 +9,7 @@ from golden.tuning.tuner import Aim
 
 
 class Tuner(tuning.Tuner):
-    ORDER = ("order", "regularization", "step")
+    ORDER: ClassVar[tuple[str, ...]] = ("order", "regularization", "step")
 
     def order(self, spec: Spec, aim: Aim) -> int:
         return 1

@@ -43,7 +43,7 @@ class Tuner(tuner.Tuner):
             spec, regularization=spec.regularization and min(spec.regularization, light)
         )
         moments = self.moments(lightened)
-        nominal = lms.step_for_misadjustment(moments, self.misadjustment(spec), spec.delay)
+        nominal = float(lms.step_for_misadjustment(moments, self.misadjustment(spec), spec.delay))
         on_white = float(lms.safe_step(moments, spec.delay)) / STABILITY_MARGIN
         fastest = _FASTEST_NORMALISED_STEP if spec.kind.normalised else math.inf
         return aim.paced(nominal, min(on_white, fastest, self._ceiling(spec)), loud_bound)
