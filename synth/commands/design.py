@@ -2,7 +2,7 @@
 
 from synth.analysis.diagnosis import Diagnosis
 from synth.cli.specfile import spec_text
-from synth.export import check_name
+from synth.hdl.names import check_name
 from synth.request.loading import load_recording
 from synth.request.options import Options
 from synth.search import document

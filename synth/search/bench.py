@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from golden.spec import Spec
-from golden.theory.stability import runaway_warning
+from golden.tuning.safety import long_run_warning
 from synth.analysis.diagnosis import Diagnosis
 from synth.search.brief import Brief
 from synth.search.conditions import Condition, Reading, conditions_for
@@ -136,10 +136,11 @@ class Bench:
         return np.minimum(np.maximum.accumulate(curve_db), held)
 
     def _runaway(self, spec: Spec) -> Mark | None:
-        # The answer does not depend on the step or the widths, which are most of what a search changes.
-        key = spec.algorithm, spec.taps, spec.threshold, spec.dc_block, spec.variable_step
+        # Without leakage, the step and the widths, which are most of what a search changes, do not matter.
+        step = spec.factor if spec.leakage else None
+        key = spec.algorithm, spec.taps, spec.threshold, spec.dc_block, spec.variable_step, step
         if key not in self._runaways:
-            self._runaways[key] = runaway_warning(spec, self.take.x) is not None
+            self._runaways[key] = long_run_warning(spec, self.take.x) is not None
         fault = "on this input it can diverge in a longer run, at any step"
         return Mark(Grade.UNSTABLE, BURST_DB, fault) if self._runaways[key] else None
 

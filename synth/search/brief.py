@@ -72,7 +72,7 @@ def read_brief(options: Options, recording: Recording) -> Brief:
         least_lag=_least_lag(held, recording),
     )
     _check_tail(brief)
-    return dataclasses.replace(brief, is_call=_is_call(brief, goal.conditions or "recorded", recording))
+    return dataclasses.replace(brief, is_call=_is_call(brief, goal.conditions, recording))
 
 
 def _shaped_for(held: FilterOptions, recording: Recording) -> FilterOptions:

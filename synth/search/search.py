@@ -167,8 +167,11 @@ class Search:
             for t in trials
             if t.spec.algorithm == spec.algorithm and (t.spec.order or 0) < (spec.order or 0)
         ]
-        if any(trial.grade == Grade.HOLDS for trial in lower):
-            return "a lower order meets the goal"
+        # A higher order only converges faster, which is no help in double talk.
+        if any(
+            trial.grade in (Grade.HOLDS, Grade.FRAGILE) for trial in lower if not trial.spec.variable_step
+        ):
+            return "a lower order meets the goal on the recording"
         return ""
 
     def _fitted(self, options: FilterOptions) -> tuple[FilterOptions, str]:

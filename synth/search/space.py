@@ -76,7 +76,7 @@ class Space:
     def tuned(self, outline: FilterOptions) -> FilterOptions:
         """Return a first try, with the safe tuning that theory gives for the recording."""
         x = None if outline.variable_step else self._x
-        spec = golden.tune(x, **outline.given())
+        spec = golden.tune(x, sample_rate=self._brief.hardware.sample_rate, **outline.given())
         options = replace(outline, step_window=spec.step_window, order=spec.order)
         for name in {*TUNING} & {*spec.kind.tuning} - self.held:
             value = getattr(spec, name)
@@ -139,7 +139,11 @@ class Space:
         if name == "taps":
             return self._fewest_taps
         integer_bits = (options.weight_range or Spec.weight_range).bit_length()
-        return self._brief.held.coefficient_width or max(int(LIMITS[name][0]), integer_bits + 1)
+        least = self._brief.held.coefficient_width or max(int(LIMITS[name][0]), integer_bits + 1)
+        if name == "weight_width" and options.variable_step:
+            # Such a step gets very small. Weights coarser than the samples stall where chance leaves them.
+            return max(least, integer_bits + self._brief.data_width - 1)
+        return least
 
     def skeleton(self, options: FilterOptions) -> FilterOptions:
         """Return a filter that costs no more than any useful one of this variant."""

@@ -75,13 +75,8 @@ class Span:
             self._latest = min(self._latest, held.x_delay // brief.decimation)
 
         self._required: list[int] = [0, brief.tail - 1] if brief.tail else []
-        if diagnosis.lag_samples is None and not held.taps:
-            # One tap may suit the phase that a tone had in the recording. It takes two to suit any.
-            self._required += [self._earliest, self._earliest + 1]
-        if is_whole and not held.taps:
-            response, lag = diagnosis.response, diagnosis.lag_samples
-            lags = [response.start, response.stop - 1] + ([] if lag is None else [lag])
-            self._required += [min(lags) - self._before, max(lags) + self._after]
+        if not held.taps:
+            self._required += self._essential_lags(diagnosis, moves, is_whole)
 
         whole, enough = diagnosis.whole_response, diagnosis.shortest(erle_db + _SPARE_DB)
         needed = min(enough, diagnosis.response, key=lambda fit: fit.taps)
@@ -107,6 +102,14 @@ class Span:
         if self._required:
             start = min(max(start, max(self._required) + 1 - length), min(self._required))
         return int(min(max(start, self._earliest), self._latest))
+
+    def _essential_lags(self, diagnosis: Diagnosis, moves: Moves, is_whole: bool) -> list[int]:
+        lag, response = diagnosis.lag_samples, diagnosis.response
+        lags = [response.start - self._before, response.stop - 1 + self._after] if is_whole else []
+        if lag is None:
+            # One tap may suit the phase that a tone had in the recording. It takes two to suit any.
+            return [*lags, self._earliest, self._earliest + 1]
+        return [*lags, lag - moves.sooner, lag + moves.later] if is_whole or any(moves) else []
 
     def _length(self, lags: list[int]) -> int:
         """Return the length that covers these lags and the required ones, as far as the delays allow."""

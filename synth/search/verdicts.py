@@ -9,6 +9,8 @@ from synth.search.choice import Choice
 from synth.search.search import Candidate
 
 _CLEAR_DB = 3.0
+_OF_THE_SIGNALS = ("complex", "references", "decimation", "constellation", "level")
+"""Options that only describe the signals, and so cannot be blamed for a miss."""
 
 
 def verdict(candidate: Candidate, choice: Choice) -> str:
@@ -140,7 +142,7 @@ def _last_obstacle(choice: Choice, held_erle_db: float) -> Problem:
 
 
 def _as_given(choice: Choice) -> str:
-    held = choice.brief.held.given()
+    held = [name for name in choice.brief.held.given() if name not in _OF_THE_SIGNALS]
     return f", with {', '.join(map(flag, held))} as given" if held else ""
 
 

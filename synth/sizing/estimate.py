@@ -15,8 +15,8 @@ from amaranth.back import rtlil
 
 from rtl import Core
 from rtl.cells.dsp import operand_width
+from rtl.cells.placement import place
 from synth.flow.targets import Target
-from synth.sizing.memories import place
 
 WEIGHTS_FILE = Path(__file__).with_name("lut_weights.json")
 FEATURES = (
