@@ -3,6 +3,7 @@
 
 import functools
 
+import numpy as np
 import pytest
 
 from synth.cosim.buses import Buses
@@ -41,8 +42,10 @@ def test_the_vectors_move_every_side_input(case, ports):
     rows = [line.split() for line in exported(case)["core_vectors.hex"].splitlines()]
     words = [int(given, 16) for action, given, _ in rows if action == "0"]
     slots = Buses(make_core(**OPTION_CASES[case])).input.slots[1:]
-    values = {slot.port: {word >> slot.offset & (1 << slot.width) - 1 for word in words} for slot in slots}
-    assert {port for port, seen in values.items() if len(seen) > 1} == ports
+    assert {slot.port for slot in slots} == ports
+    for slot in slots:
+        values = [word >> slot.offset & (1 << slot.width) - 1 for word in words]
+        assert np.count_nonzero(np.diff(values)) >= 2, slot.port
 
 
 def test_a_trunks_c_header_selects_a_channel(tmp_path):
