@@ -8,9 +8,10 @@ from rtl import Core
 from synth.board.experiment import Experiment
 from synth.board.tester import Tester
 from synth.cosim.compiler import load_library
-from synth.export.ports import ports
+from synth.export.ports import hdl_ports
 from synth.export.templates import render
 from synth.hdl.hdl import export_hdl
+from synth.hdl.verilog import PORTABLE_MACRO
 
 _PASSED_ALONE = 0b01
 _HELD_HIGH = ("m_axis_tready", "train")
@@ -26,7 +27,7 @@ class SelfTest:
         values = {
             "name": name,
             "clocks": self.clocks,
-            "ports": ports(core),
+            "ports": hdl_ports(core),
             "tested": list(tester.signature.members),
             "held_high": _HELD_HIGH,
         }
@@ -39,12 +40,12 @@ class SelfTest:
         self.verilog = export_hdl(core, name).verilog + self.files[f"{self.top}.v"]
 
     def passes(self) -> bool:
-        """Simulate ``verilog``, with the multipliers' twins, and return whether only ``passed`` goes high."""
+        """Simulate ``verilog``, with the primitives' twins, and return whether only ``passed`` goes high."""
         script = (
-            f"read_verilog selftest.v; hierarchy -top {self.top}; proc; flatten; rename -top top; "
-            "write_cxxrtl -g0 design.cc"
+            f"read_verilog -D{PORTABLE_MACRO} selftest.v; hierarchy -top {self.top}; proc; flatten; "
+            "rename -top top; write_cxxrtl -g0 design.cc"
         )
         driver = resources.files(__package__).joinpath("driver.cc").read_text(encoding="utf-8")
-        files = {"selftest.v": f"`undef YOSYS\n{self.verilog}", "driver.cc": driver}
+        files = {"selftest.v": self.verilog, "driver.cc": driver}
         library = load_library(script, files)
         return bool(library.verdict(ctypes.c_longlong(self.clocks)) == _PASSED_ALONE)

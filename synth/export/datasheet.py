@@ -7,9 +7,10 @@ from golden.formats import Formats
 from rtl import Core
 from rtl.cells.dsp import PRIMITIVES
 from synth.export.files import registers_of
-from synth.export.ports import ports
+from synth.export.ports import hdl_ports
 from synth.export.templates import render
 from synth.flow.targets import target_named
+from synth.hdl.verilog import PORTABLE_MACRO
 
 _SAMPLES_DRAWN = 2
 
@@ -28,10 +29,11 @@ def datasheet(core: Core, name: str, report: Any) -> str:
         report=report,
         target=target_named(report["target"] if isinstance(report, dict) else report.target),
         formats=Formats(spec).table(),
-        ports=ports(core),
+        ports=hdl_ports(core),
         waveform=waveform(core.cycles_per_sample, core.latency_cycles),
         registers=registers_of(core),
         memories=Counter(core.memories),
+        portable_macro=PORTABLE_MACRO,
         primitive=PRIMITIVES.get(core.dsp),
     )
 

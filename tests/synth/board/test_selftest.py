@@ -18,7 +18,7 @@ from tests.synth.flow.support import simulate_gates
 
 FAULTS = {
     "a product's bit is stuck": (r"assign p = product;", "assign p = product | 1 << 14;"),
-    "no weight is written": (r"if \(weight_write_en\)", "if (1'b0)"),
+    "no RAM is written": (r"if \(write_enable\)", "if (1'b0)"),
     "the core hangs": (r"assign m_axis_tvalid = .*;", "assign m_axis_tvalid = 1'b0;"),
     "outputs never stop": (r"assign m_axis_tvalid = .*;", "assign m_axis_tvalid = 1'b1;"),
 }
@@ -80,7 +80,7 @@ def test_a_faulty_core_gets_no_bitstream(monkeypatch, short_run):
     class Faulty(SelfTest):
         def __init__(self, *arguments):
             super().__init__(*arguments)
-            self.verilog = planted(self.verilog, "no weight is written")
+            self.verilog = planted(self.verilog, "no RAM is written")
 
     monkeypatch.setattr(bitstream, "SelfTest", Faulty)
     with pytest.raises(CheckError, match="fails in simulation"):

@@ -10,7 +10,7 @@ import numpy as np
 import golden
 import rtl
 from golden.catalogue import HARDWARE
-from synth.export import bundle
+from synth.export.files import bundle
 from synth.flow.targets import target_named
 from tests.support import require
 
@@ -42,6 +42,13 @@ OPTION_CASES = {
         "constellation": "16qam",
         "decimation": 2,
         "initial_tap": 1,
+    },
+    "variable-step": {
+        "algorithm": "nlms",
+        "taps": 4,
+        "variable_step": True,
+        "step_window": 16,
+        "control": True,
     },
     "d-delay": {"algorithm": "lms", "taps": 3, "d_delay": 3, "weight_range": 32, "control": True},
 }

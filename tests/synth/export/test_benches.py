@@ -59,7 +59,10 @@ def test_all_cores_give_the_models_bits_in_one_verilator_design(tmp_path):
         )
         write(tmp_path, files | {f"{name}_tb.v": patient})
     instances = "".join(f"{name}_tb {name}_bench ();\n" for name in names)
-    write(tmp_path, {"both.v": f"module both;\n{instances}initial #200000 $finish;\nendmodule\n"})
+    write(
+        tmp_path,
+        {"both.v": f"`timescale 1ns / 1ps\nmodule both;\n{instances}initial #200000 $finish;\nendmodule\n"},
+    )
     sources = [f"{name}{ending}" for name in names for ending in (".v", "_tb.v")]
     assert run(tmp_path, verilator(tmp_path, "both", "both.v", *sources)).stdout.count("PASS") == len(names)
 

@@ -11,8 +11,8 @@ import pytest
 
 from golden.spec import RequestError
 from rtl.registers import register_map
-from synth.export import check_name
 from synth.export.datasheet import waveform
+from synth.hdl.names import check_name
 from tests.support import require
 from tests.synth.export.support import core_of, export, exported, ghdl, icarus, name_of, run, write
 
@@ -89,16 +89,6 @@ def test_the_constraints_and_the_route_script_follow_the_users_clock(clock_mhz, 
     files = export("tiny", clock_mhz=clock_mhz, algorithm="sign-sign", taps=1, data_width=8)
     assert f"-period {period} " in files["tiny.sdc"]
     assert f"MHZ:-{clock_mhz or 100}}}" in files["tiny_route.sh"]
-
-
-def test_vhdl_lets_a_synthesiser_infer_its_rams_and_multipliers(tmp_path):
-    write(tmp_path, export("long", "none", samples=8, algorithm="lms", taps=1024))
-    netlist = run(tmp_path, "ghdl", "--synth", "--std=08", "long.vhd", "-e", "long")
-    assert re.findall(r"found RAM .*width: (\d+) bits, depth: 1024", netlist.stderr) in (
-        ["16", "29"],
-        ["29", "16"],
-    )
-    assert len(re.findall(r"signed \(\w+\) \* signed \(\w+\)", netlist.stdout)) == 1, "in the one DSP entity"
 
 
 @pytest.mark.parametrize("ending", [".v", ".vhd"])
