@@ -6,29 +6,22 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
 
 from golden.spec import RequestError
 from synth.cli.parser import parse
 from synth.errors import CheckError
 from synth.support.progress import note
 
-if TYPE_CHECKING:
-    from synth.cli.request import Request
-
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     try:
-        arguments = sys.argv[1:] if arguments is None else arguments
-        line = parse(arguments)
+        line = parse(sys.argv[1:] if arguments is None else arguments)
         # Imported only now, and one command at a time, so that --help does not wait for numpy or numba.
         from synth.cli.merge import merge
-        from synth.cli.request import Request
 
         options = merge(line)
-        run = getattr(importlib.import_module(f"synth.commands.{line.command}"), "run", _predict)
-        return run(Request.parse(arguments) if "request" in run.__annotations__ else options)
+        return importlib.import_module(f"synth.commands.{line.command}").run(options)
     except RequestError as error:
         note(f"error: {error}")
         return 2
@@ -44,22 +37,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         note("interrupted")
         return 130
-
-
-def _predict(request: "Request") -> int:
-    from synth.commands.predict import describe, predict
-    from synth.support.output import json_text
-
-    levels: dict[str, Any] = {"x": request.recording.x} if request.has_own_input else {}
-    if request.scenario:
-        levels |= {"noise_rms": request.scenario.noise_rms, "drift_rms": request.scenario.drift_rms}
-    levels |= {name: value for name, value in request.given.items() if name.endswith("_rms")}
-    result = predict(request.spec, **levels)
-    if request.given.get("json"):
-        print(json_text(result), end="")
-    else:
-        print(request.describe_filter(), describe(result), sep="\n")
-    return 0
 
 
 if __name__ == "__main__":

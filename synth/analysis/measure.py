@@ -1,141 +1,202 @@
-"""Run a filter over a recording in bounded memory, and say how well it did."""
+"""Run a filter over a recording in bounded memory, and keep what says how well it did."""
 
 import math
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 import golden
-from golden.theory.stability import runaway_warning
-from synth.cli.request import Request
+from golden.filter import Outputs
+from golden.metrics import Meter, decibels
 from synth.recordings.signals import Recording
-from synth.support.progress import note
+from synth.request.training import Training
 
-Process = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+LOUDER_DB = 0.5
+"""``e`` counts as louder than ``d`` from here. With nothing to cancel, default tuning adds 0.4 dB."""
 
-_POINTS = 250
+_STRETCHES = 250
+_STEP_READINGS = 2000
 _BLOCK = 1 << 16
 _DIVERGED_RATIO = 10.0
+_ENDING_SHARE = 0.1
+
+
+class Levels:
+    """The length, sum and energy of each stretch of a signal."""
+
+    def __init__(self, edges: np.ndarray) -> None:
+        self.edges, self.lengths = edges, np.diff(edges)
+        self._sums = np.zeros(len(self.lengths), complex)
+        self._energies = np.zeros(len(self.lengths))
+
+    def add(self, stretch: int, samples: np.ndarray) -> None:
+        self._sums[stretch] += samples.sum()
+        self._energies[stretch] += np.vdot(samples, samples).real
+
+    def power(self, start: int = 0) -> float:
+        """Return the mean square, from the stretch that holds sample ``start`` to the end."""
+        counted = self.edges[1:] > start
+        return float(self._energies[counted].sum() / self.lengths[counted].sum())
+
+    def variance(self, start: int = 0) -> float:
+        """As ``power``, without the offset."""
+        counted = self.edges[1:] > start
+        return float(np.average(self.variances[counted], weights=self.lengths[counted]))
+
+    @property
+    def variances(self) -> np.ndarray:
+        """The power of each stretch, without the offset that the second half of the run has."""
+        late = self.edges[1:] > self.edges[-1] // 2
+        with np.errstate(all="ignore"):
+            offset = self._sums[late].sum() / self.lengths[late].sum()
+            if not np.isfinite(offset):
+                offset = 0j
+            means, powers = self._sums / self.lengths, self._energies / self.lengths
+            return np.maximum(powers - 2 * (means * np.conj(offset)).real + abs(offset) ** 2, 0)
 
 
 @dataclass(frozen=True)
 class Trace:
-    """A run, cut at ``edges`` into stretches. One edge is the middle, where ERLE starts to count."""
+    """A run, cut into stretches. For an equaliser, ``d`` is the symbol that it took each ``y`` for."""
 
-    edges: np.ndarray
-    d_energy: np.ndarray
-    e_energy: np.ndarray
+    d: Levels
+    e: Levels
+    erle_db: float
+    """Infinite for a perfect filter. NaN for a silent ``d``, an overflow or an equaliser."""
+    held_erle_db: float
     misalignment: np.ndarray | None
     """``|h - w|^2`` at the end of each stretch, where the plant is known."""
+    steps: dict[int, float]
+    """A variable step, by the number of samples after which it was read."""
+    last_outputs: Outputs
+    """As many of the last outputs as ``measure`` was asked to keep."""
     weights: np.ndarray
     saturations: int
     first_saturation: int | None
+
+    @property
+    def edges(self) -> np.ndarray:
+        return self.d.edges
 
     @property
     def samples(self) -> int:
         return int(self.edges[-1])
 
     @property
-    def erle_db(self) -> float:
-        """Infinite for a perfect filter, and NaN for a silent ``d`` or an overflow."""
-        half = self._second_half
-        with np.errstate(all="ignore"):
-            return float(decibels(self.d_energy[half].sum() / self.e_energy[half].sum()))
-
-    @property
     def diverged(self) -> bool:
         """Whether the error ran away: to ten times the power of ``d``, or past it and into saturation."""
-        lengths, half = np.diff(self.edges), self._second_half
-        with np.errstate(all="ignore"):
-            error = np.maximum(
-                self.e_energy.sum() / self.samples, self.e_energy[half].sum() / lengths[half].sum()
-            )
-        desired = max(self.d_energy.sum() / self.samples, self.d_energy[half].sum() / lengths[half].sum())
-        bounded = error <= desired * (1 if self.saturations else _DIVERGED_RATIO)
-        return not (bounded and np.isfinite(self.weights).all())
+        starts = 0, self.samples // 2
+        desired = max(self.d.power(start) for start in starts)
+        limit = desired * (1 if self.saturations else _DIVERGED_RATIO)
+        is_bounded = all(self.e.power(start) <= limit for start in starts)
+        return not (is_bounded and np.isfinite(self.weights).all())
 
     @property
-    def _second_half(self) -> np.ndarray:
-        return self.edges[:-1] >= self.samples // 2
+    def excess_db(self) -> float:
+        """By how much ``e`` is louder than ``d`` at the end: over the second half, or over the last tenth."""
+        half, ending = self.samples // 2, int((1 - _ENDING_SHARE) * self.samples)
+        # A d that falls silent at the very end does not make the rest of an echo's estimate loud.
+        ending_d = max(self.d.variance(ending), self.d.variance(half))
+        with np.errstate(all="ignore"):
+            ratios = np.divide(
+                [self.e.variance(half), self.e.variance(ending)], [self.d.variance(half), ending_d]
+            )
+        return float(decibels(ratios.max()))
 
-
-def decibels(power: np.ndarray | float) -> np.ndarray:
-    with np.errstate(all="ignore"):
-        return 10 * np.log10(power)
+    @property
+    def ends_louder(self) -> bool:
+        return self.excess_db > LOUDER_DB
 
 
 def measure(
     model: golden.Filter,
     recording: Recording,
     *,
-    process: Process | None = None,
-    block: int = _BLOCK,
+    training: Training | None = None,
+    keep: int = 0,
+    write: Callable[[Outputs], None] = lambda outputs: None,
     progress: Callable[[float], None] = lambda share: None,
 ) -> Trace:
-    """Run ``model`` over the recording, ``block`` samples at a time.
-
-    ``process`` stands in for ``model.process``, to store its outputs or to run the RTL beside it.
-    """
-    x, process = recording.x, process or model.process
-    known = recording.checkpoints
-    points = np.linspace(0, len(x), _POINTS + 1).astype(int) if known is None else known[known <= len(x)]
-    edges = np.unique([0, len(x) // 2, len(x), *points])
-    d_energy, e_energy, misalignment = np.zeros((3, len(edges) - 1))
+    """Run ``model`` from power-up. ``write`` gets every output, and the last ``keep`` stay in the Trace."""
+    samples, edges = len(recording.d), _edges(recording)
+    meter, last_outputs = Meter(model, samples), _LastOutputs(keep)
+    d_levels, e_levels = Levels(edges), Levels(edges)
+    misalignments, steps = [], {}
+    block_size = min(math.ceil(samples / _STEP_READINGS), _BLOCK) if model.spec.variable_step else _BLOCK
     with np.errstate(over="ignore", invalid="ignore"):
-        for index, (first, last) in enumerate(pairwise(edges)):
-            for start in range(first, last, block):
-                stretch = slice(start, min(start + block, last))
-                reference, desired = recording.exact(stretch)
-                error, _ = process(reference, desired)
-                d_energy[index] += np.square(desired).sum()
-                e_energy[index] += np.square(error).sum()
-                progress(stretch.stop / len(x))
-            if known is not None and recording.plant_path is not None:
-                plant = recording.plant_path[np.searchsorted(known, last)]
-                misalignment[index] = np.square(plant - model.weights).sum()
+        for stretch, (start, stop) in enumerate(pairwise(edges)):
+            for block in blocks(start, stop, block_size):
+                x, d = recording.exact(block)
+                if model.engine == "fixed":
+                    x, d = clamped(x), clamped(d)
+                outputs = model.process(x, d, **training.ports(block)) if training else meter.process(x, d)
+                d_levels.add(stretch, outputs.e + outputs.y if training else d)
+                e_levels.add(stretch, outputs.e)
+                last_outputs.add(outputs)
+                if model.spec.variable_step:
+                    steps[block.stop] = model.present_step
+                write(outputs)
+                progress(block.stop / samples)
+            if (plant := _plant_after(recording, stop)) is not None:
+                misalignments.append(np.sum(np.abs(plant - model.weights) ** 2))
     return Trace(
-        edges,
-        d_energy,
-        e_energy,
-        None if known is None else misalignment,
-        model.weights,
-        model.saturations,
-        model.first_saturation,
+        d=d_levels,
+        e=e_levels,
+        erle_db=math.nan if training else meter.erle_db,
+        held_erle_db=math.nan if training else meter.held_erle_db,
+        misalignment=np.array(misalignments) if misalignments else None,
+        steps=steps,
+        last_outputs=last_outputs.joined(),
+        weights=model.weights,
+        saturations=model.saturations,
+        first_saturation=model.first_saturation,
     )
 
 
-def warnings_about(trace: Trace, request: Request, engine: str = "fixed") -> list[str]:
-    """Name what held this run back: in the filter, then in the user's recordings."""
-    spec, recording, found = request.spec, request.recording, []
-    width, needed = spec.weight_width, spec.needed_weight_width
-    if engine != "float" and width < needed:
-        if "weight_width" in request.chosen:
-            note(f"The stored --weight-width {width} was chosen for given signals; the default is {needed}")
-        else:
-            found.append(
-                f"with --weight-width {width} small updates round to zero and adaptation can stall; "
-                f"this tuning needs --weight-width {needed}"
-            )
-    for name, signal in (("x", recording.x), ("d", recording.d)):
-        if not signal.any():
-            found.append(f"{name} is zero throughout, so nothing adapts; check the file and its column")
-    if trace.diverged:
-        remedy = "a smaller --step" if spec.step else "a --forgetting nearer 1 or a larger --regularization"
-        found.append(f"the filter diverged; use {remedy}, or leave the tuning to the defaults")
-    elif trace.saturations:
-        found.append(
-            f"a value saturated in {trace.saturations} samples, first at sample {trace.first_saturation}; "
-            "e and y clamp at full scale, and weights at 4"
-        )
-    if recording.plant_path is None:
-        from synth.analysis.problems import warnings_for
+def blocks(start: int, stop: int, size: int) -> Iterator[slice]:
+    return (slice(first, min(first + size, stop)) for first in range(start, stop, size))
 
-        found += filter(None, [runaway_warning(spec, recording.x)])
-        found += warnings_for(recording.x, recording.d, spec, trace.erle_db, trace.weights)
-    return found
+
+def clamped(signal: np.ndarray) -> np.ndarray:
+    """Return the signal as a converter would take it: with no part beyond full scale."""
+    if np.iscomplexobj(signal):
+        return clamped(signal.real) + 1j * clamped(signal.imag)
+    return np.clip(signal, -1, 1)
 
 
 def describe_erle(erle_db: float) -> str:
-    return f"{erle_db:.1f} dB" if not math.isnan(erle_db) else "undefined"
+    return "undefined" if math.isnan(erle_db) else f"{erle_db:.1f} dB"
+
+
+class _LastOutputs:
+    """The last ``count`` outputs of a run."""
+
+    def __init__(self, count: int) -> None:
+        self._count, self._held = count, 0
+        self._blocks: deque[Outputs] = deque()
+
+    def add(self, outputs: Outputs) -> None:
+        self._blocks.append(outputs)
+        self._held += len(outputs.e)
+        while len(self._blocks) > 1 and self._held - len(self._blocks[0].e) >= self._count:
+            self._held -= len(self._blocks.popleft().e)
+
+    def joined(self) -> Outputs:
+        surplus = max(self._held - self._count, 0)
+        return Outputs(*(np.concatenate(signal)[surplus:] for signal in zip(*self._blocks, strict=True)))
+
+
+def _edges(recording: Recording) -> np.ndarray:
+    """Return where to cut the run: in the middle, and wherever the plant is known or else evenly."""
+    samples, known = len(recording.d), recording.checkpoints
+    points = np.linspace(0, samples, _STRETCHES + 1).astype(int) if known is None else known[known <= samples]
+    return np.unique([0, samples // 2, samples, *points])
+
+
+def _plant_after(recording: Recording, samples: int) -> np.ndarray | None:
+    if recording.checkpoints is None or recording.plant_path is None:
+        return None
+    return recording.plant_path[np.searchsorted(recording.checkpoints, samples)]

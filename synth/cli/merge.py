@@ -8,10 +8,12 @@ from golden.scenarios import DEFAULT_SCENARIO, SCENARIOS
 from golden.spec import RequestError, flag
 from synth.cli import specfile
 from synth.cli.parser import CommandLine, parse
-from synth.recordings.signals import is_audio, split_source
+from synth.recordings.selection import split_source
+from synth.recordings.signals import files_of, has_own_scale
 from synth.request.loading import has_own_input, scenario_name
 from synth.request.options import FILE_NAMES, Options, RunOptions
 
+_EQUALISER_SCENARIO = "multipath"
 _SCENARIO_NAMES = ("scenario", "samples", "seed", "runs", "input_rms")
 
 
@@ -23,16 +25,20 @@ def read_command_line(arguments: Sequence[str]) -> Options:
 def merge(line: CommandLine) -> Options:
     """Lay the typed options over the stored ones, and refuse those that contradict each other."""
     values: dict[str, Any] = dict(line.typed)
+    if len(values.get("x", ())) > 1:
+        values.setdefault("references", len(values["x"]))
     stored_choices: set[str] = set()
     if line.spec_path:
         stored, stored_choices = specfile.load(line.spec_path, line.command)
         values, stored_choices = specfile.override(stored, stored_choices, values)
         _check_stored_recordings(line, values)
     given = frozenset(values)
+    if "constellation" in values and "x" not in values:
+        values.setdefault("scenario", _EQUALISER_SCENARIO)
     if "board" in values:
         values["target"] = _board_target(values["board"], values.get("target"))
     options = _sweep(values) if line.command == "report" else Options.of(values, line.command)
-    files = [split_source(source)[0] for source in options.signals.sources]
+    files = [path for source in options.signals.sources for path in files_of(source)]
     options = dataclasses.replace(
         options,
         inputs=(*files, line.spec_path) if line.spec_path else tuple(files),
@@ -42,6 +48,7 @@ def merge(line: CommandLine) -> Options:
     )
     options = _without_stale_scale(options)
     _check_signals(options)
+    _check_training(options)
     return options
 
 
@@ -66,7 +73,7 @@ def _without_stale_scale(options: Options) -> Options:
     signals = options.signals
     if signals.scale is None or "scale" in options.typed or "x" not in options.typed:
         return options
-    if not all(map(is_audio, signals.sources)):
+    if not all(has_own_scale(source, options.reading) for source in signals.sources):
         return options
     return dataclasses.replace(options, signals=dataclasses.replace(signals, scale=None))
 
@@ -82,9 +89,14 @@ def _board_target(board: str, target: str | None) -> str:
     return carried
 
 
+def _check_training(options: Options) -> None:
+    if options.filter.constellation is None and (idle := sorted({"train", "blind"} & options.typed)):
+        raise RequestError(f"{flag(idle[0])} is for an equaliser: give --constellation")
+
+
 def _check_signals(options: Options) -> None:
     signals = options.signals
-    needs_d = options.command != "predict"
+    needs_d = options.command != "predict" and not (signals.blind and not signals.train)
     if (signals.d and not signals.x) or (signals.x and needs_d and not signals.d):
         raise RequestError("--x and --d go together: give both files, or neither to run a scenario")
     if signals.x:

@@ -10,7 +10,7 @@ from golden.catalogue import CATALOGUE
 from golden.spec import RequestError, flag
 from synth.flow.targets import TARGETS
 from synth.recordings.options import DECIMAL_MARKS, DELIMITERS, MAX_SAMPLES, RADIXES, RAW_TYPES
-from synth.request.options import AUTO, DEFAULT_NAME, DEFAULT_TARGET, FILTER_NAMES  # noqa: F401
+from synth.request.options import AUTO, DEFAULT_NAME, DEFAULT_TARGET
 
 COMMANDS = {
     "build": "generate a core, co-simulate it, export it, and place and route it",

@@ -16,7 +16,7 @@ from synth.cli.parser import suggestion
 from synth.recordings.signals import Recording
 from synth.request.loading import scenario_name
 from synth.request.options import AUTO, FILE_NAMES, FILTER_NAMES, PIPELINE_NAMES, WIDTH_NAMES, Options
-from synth.request.tuning import chosen_names
+from synth.request.tuning import chosen_names, settled_options
 from synth.support.progress import note
 
 FORMAT = 1
@@ -68,7 +68,7 @@ def dumps(spec: Spec, *, chosen: Collection[str] = (), folder: Path | None = Non
     ``chosen`` names the values that the user did not set. Relative paths are rewritten to start from
     ``folder``, where the file will lie.
     """
-    values = spec.options() | {name: others[name] for name in OPTIONS if others.get(name) is not None}
+    values = settled_options(spec) | {name: others[name] for name in OPTIONS if others.get(name) is not None}
     for name in values.keys() & _PATHS:
         paths = [_seen_from(folder, str(path)) for path in _as_list(values[name])]
         values[name] = paths[0] if len(paths) == 1 else paths
@@ -124,7 +124,10 @@ def override(
     displaced = {other for name in changed if typed[name] for other in _DISPLACES.get(name, ())}
     kept = {name: value for name, value in stored.items() if name not in displaced}
 
-    outdated = chosen if changed & _RETUNING else chosen & _WIDTHS if changed & set(FILTER_NAMES) else set()
+    if changed & {"clock", "channels"} and "sample_rate" in kept:
+        kept.pop("lanes", None)
+
+    outdated = chosen & _following_from(changed)
     for name in outdated & kept.keys():
         if name in PIPELINE_NAMES:
             kept[name] = AUTO
@@ -133,8 +136,16 @@ def override(
     if "algorithm" in changed and isinstance(typed["algorithm"], str):
         _drop_inapplicable(kept, typed["algorithm"])
     if "taps" in changed and "lanes" in kept and isinstance(typed["taps"], int):
-        kept["lanes"] = min(kept["lanes"], typed["taps"])
+        kept["lanes"] = min(kept["lanes"], typed["taps"] * (kept | typed).get("references", 1))
     return kept | typed, (chosen & kept.keys()) - outdated - typed.keys()
+
+
+def _following_from(changed: set[str]) -> set[str]:
+    """Return the filter options whose chosen values are out of date after a change to these."""
+    if changed & _RETUNING:
+        return set(FILTER_NAMES)
+    widths = _WIDTHS if changed & set(FILTER_NAMES) else set()
+    return widths | {"step_window"} if "sample_rate" in changed else widths
 
 
 def _stored_value(option: Option, value: Any, command: str, folder: Path) -> Any:

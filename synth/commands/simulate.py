@@ -2,141 +2,131 @@
 
 import dataclasses
 import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-import golden
-from golden.formats import Formats
-from golden.spec import RequestError, flag
-from synth.analysis.measure import Process, Trace, decibels, describe_erle, measure, warnings_about
-from synth.cli.request import Request
-from synth.recordings import signals
+from golden.filter import Outputs
+from golden.metrics import decibels
+from golden.scenarios import CallScenario, MultipathScenario
+from golden.spec import RequestError, Spec, flag
+from synth.analysis.ensemble import Ensemble, run_ensemble
+from synth.cli.printing import describe_filter, describe_simulation
+from synth.errors import CheckError
+from synth.recordings import results
 from synth.recordings.signals import Recording
+from synth.request.loading import scenario_name, scenario_of
+from synth.request.options import WIDTH_NAMES, Options
+from synth.request.training import training_of
+from synth.request.tuning import draft_spec, load_and_tune
+from synth.runs import harm
+from synth.runs.outcome import Outcome, run_model
+from synth.runs.summary import CoreSummary, EnsembleSummary, Summary
 from synth.support.output import Content, check_destination, json_text, publish
 from synth.support.progress import note, step, warn
 
 if TYPE_CHECKING:
     from rtl import Core
-    from synth.analysis.ensemble import Ensemble
+    from synth.runs.rtl import Streamed
 
-_HARDWARE_OPTIONS = {"lanes", "target", "control"}
-_WIDTHS = {"data_width", "weight_width", "coefficient_width"}
+_HARDWARE_NAMES = {"lanes", "target", "control", "channels", "clock", "tlast"}
+_ROUNDING_NAMES = {"data_width", "weight_range", *WIDTH_NAMES}
 
 
-def run(request: Request) -> int:
-    summary = simulate(request)
-    print(f"ERLE: {describe_erle(summary['erle_db'])} over the second half of {summary['samples']} samples")
-    if ensemble := summary.get("ensemble"):
-        theory = ensemble["predicted_mse_db"]
-        against = "" if theory is None else f"; theory gives {theory:.1f} dB"
-        print(f"Mean of {ensemble['runs']} runs: the error ends at {ensemble['mse_db']:.1f} dB{against}")
-    if core := summary.get("core"):
-        print("Core: --lanes {lanes}, {cycles_per_sample} clocks a sample, {dsp} multipliers".format(**core))
-    if verification := summary.get("verification"):
-        print(f"The RTL equals the bit-exact model ({verification['simulator']})")
-    print(f"Wrote {request.out}")
+def run(options: Options) -> int:
+    """Fail, once the files are written, if tuning that was chosen for the user did harm."""
+    engine = _engine(options, draft_spec(options))
+    recording, spec = load_and_tune(options)
+    core = _core(options, spec, recording)
+    bits = None if engine == "float" else spec.data_width
+    names = [name for signal in "ey" for name in results.file_names(signal, recording, bits)]
+    check_destination(options.out, [*names, "weights.csv", "summary.json"], inputs=options.inputs)
+    print(describe_filter(options, spec), flush=True)
+
+    with tempfile.TemporaryDirectory() as scratch:
+        with _writer(Path(scratch), recording, bits) as write:
+            if core and engine == "rtl":
+                outcome, streamed = _run_rtl(options, core, recording, write)
+            else:
+                outcome, streamed = run_model(options, spec, recording, engine, write), None
+        ensemble, problem = _ensemble(options, spec, engine), harm.harm(options, outcome)
+        summary = _summary(options, outcome, problem, core, streamed, ensemble)
+        files = {name: Path(scratch, name) for name in names} | _files(outcome, summary, ensemble)
+        publish(options.out, files, inputs=options.inputs, command="simulate")
+
+    print(describe_simulation(summary))
+    print(f"Wrote {options.out}", flush=True)
+    is_failure = harm.failed(outcome.trace) and harm.is_on_defaults(options)
+    for warning in summary.warnings:
+        if not (is_failure and warning == problem):
+            warn(warning)
+    if is_failure:
+        raise CheckError(problem)
     return 0
 
 
-def simulate(request: Request) -> dict[str, Any]:
-    """Write the files of ``simulate`` and return its ``summary.json``."""
-    engine = request.given.get("engine", "fixed" if request.spec.kind.hardware else "float")
-    if engine == "rtl" and "runs" in request.given:
+def _engine(options: Options, spec: Spec) -> str:
+    """Return the engine, and refuse the typed options that it would ignore."""
+    engine = options.run.engine or ("fixed" if spec.kind.hardware else "float")
+    if engine == "rtl" and options.run.runs:
         raise RequestError("--runs is for the float and fixed engines; rtl gives the same bits as fixed")
-    spec, recording = request.spec, request.recording
-    model = golden.Filter(spec, "float" if engine == "float" else "fixed")
-    wants_core = engine == "rtl" or (spec.kind.hardware and _HARDWARE_OPTIONS & request.given.keys())
-    if not spec.kind.hardware and (idle := sorted((_HARDWARE_OPTIONS | _WIDTHS) & request.typed)):
-        raise RequestError(f"{spec.algorithm} has only a float model, so {flag(idle[0])} does not apply")
-    core = request.core() if wants_core else None
-    names = [f"{signal}.{'wav' if recording.is_audio else 'csv'}" for signal in "ey"]
-    check_destination(request.out, [*names, "weights.csv", "summary.json"], inputs=request.inputs)
-    print(request.describe_filter(), flush=True)
-    if engine == "float" and _WIDTHS & request.typed:
-        note("The float engine does not round, so the widths take effect only with --engine fixed or rtl")
-
-    summary: dict[str, Any] = {"spec": spec.options(), "engine": engine}
-    with tempfile.TemporaryDirectory() as scratch:
-        paths = [Path(scratch, name) for name in names]
-        if core and engine == "rtl":
-            trace, summary["verification"] = _run_rtl(core, recording, paths)
-        else:
-            trace = _record(model, model.process, recording, paths)
-        ensemble = _ensemble(request, engine)
-        summary |= _summary(request, trace, core, ensemble)
-        summary["warnings"] = warnings_about(trace, request, engine)
-
-        from synth.analysis import curves
-
-        title = f"{spec.algorithm}, {spec.taps} taps, {engine}"
-        files: dict[str, Content] = {
-            **dict(zip(names, paths, strict=True)),
-            **curves.draw(trace, recording, title, recording.sample_rate or request.sample_rate, ensemble),
-            "weights.csv": signals.column_text(trace.weights * (recording.d_unit / recording.x_unit)),
-            "summary.json": json_text(summary),
-        }
-        if ensemble:
-            files["ensemble.csv"] = _ensemble_table(ensemble)
-        publish(request.out, files, inputs=request.inputs, command="simulate")
-    for warning in summary["warnings"]:
-        warn(warning)
-    return summary
+    scenario = scenario_of(options.signals)
+    if options.run.runs and isinstance(scenario, CallScenario | MultipathScenario):
+        raise RequestError(f"--runs is not for --scenario {options.signals.scenario}; vary --seed instead")
+    if not spec.kind.hardware:
+        if engine != "float":
+            raise RequestError(f"{spec.algorithm} has only a float model: use --engine float")
+        if idle := sorted((_HARDWARE_NAMES | _ROUNDING_NAMES) & options.typed):
+            raise RequestError(f"{spec.algorithm} has only a float model, so {flag(idle[0])} does not apply")
+    if engine == "float" and (idle := sorted(_ROUNDING_NAMES & options.typed)):
+        note(f"The float engine neither rounds nor clamps, so {flag(idle[0])} needs --engine fixed or rtl")
+    return engine
 
 
-def _record(
-    model: golden.Filter, process: Process, recording: Recording, paths: list[Path], **options: Any
-) -> Trace:
-    """Measure a run, and stream its ``e`` and ``y`` into files as it goes."""
-    bits = model.spec.data_width if model.engine == "fixed" else None
+def _core(options: Options, spec: Spec, recording: Recording) -> "Core | None":
+    """Return a core only if one was asked about, since loading Amaranth takes longer than a short run."""
+    if not (spec.kind.hardware and (options.run.engine == "rtl" or _HARDWARE_NAMES & options.given)):
+        return None
+    from synth.request.sizing import choose_core, hardware_of
+
+    return choose_core(spec, hardware_of(options, recording))
+
+
+@contextmanager
+def _writer(folder: Path, recording: Recording, bits: int | None) -> Iterator[Callable[[Outputs], None]]:
     with (
-        signals.writer(paths[0], recording, bits) as write_e,
-        signals.writer(paths[1], recording, bits) as write_y,
-        step(f"Filtering {len(recording.x)} samples") as advance,
+        results.writer(folder, "e", recording, bits) as write_e,
+        results.writer(folder, "y", recording, bits) as write_y,
     ):
 
-        def process_and_write(x: np.ndarray, d: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            e, y = process(x, d)
-            write_e(e)
-            write_y(y)
-            return e, y
+        def write(outputs: Outputs) -> None:
+            write_e(outputs.e)
+            write_y(outputs.y)
 
-        return measure(model, recording, process=process_and_write, progress=advance, **options)
+        yield write
 
 
-def _run_rtl(core: "Core", recording: Recording, paths: list[Path]) -> tuple[Trace, dict[str, Any]]:
-    from synth.cosim import Session
+def _run_rtl(
+    options: Options, core: "Core", recording: Recording, write: Callable[[Outputs], None]
+) -> tuple[Outcome, "Streamed"]:
+    """The RTL writes the outputs. The figures come from the model, once the two have proved equal."""
+    from synth.runs import rtl
 
-    session, sample = Session(core), Formats(core.spec).sample
-    count = session.affordable(len(recording.x))
-    recording = dataclasses.replace(recording, x=recording.x[:count], d=recording.d[:count])
-
-    def process(x: np.ndarray, d: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        e, y = session.process(sample.encode(x), sample.encode(d))
-        return sample.decode(e), sample.decode(y)
-
-    trace = _record(session.model, process, recording, paths, block=session.block)
-    session.finish()
-    return trace, {"samples": count, "mismatches": 0, "simulator": session.simulator}
+    streamed = rtl.stream(core, recording, training_of(options, len(recording.d)), write)
+    return run_model(options, core.spec, recording.head(streamed.samples)), streamed
 
 
-def _ensemble(request: Request, engine: str) -> "Ensemble | None":
-    given = request.given
-    if "runs" not in given or request.scenario is None:
+def _ensemble(options: Options, spec: Spec, engine: str) -> Ensemble | None:
+    runs, scenario = options.run.runs, scenario_of(options.signals)
+    if runs is None or scenario is None:
         return None
-    from synth.analysis.ensemble import run_ensemble
-
-    with step(f"Averaging {given['runs']} runs") as advance:
+    # A scenario's plant lies behind the bulk delays, so they only shift a run.
+    undelayed = dataclasses.replace(spec, x_delay=0, d_delay=0)
+    samples, seed = options.signals.samples, options.signals.seed
+    with step(f"Averaging {runs} runs") as advance:
         ensemble = run_ensemble(
-            # A scenario's plant lies behind the bulk delay, so the delay only shifts a run.
-            dataclasses.replace(request.spec, x_delay=0),
-            request.scenario,
-            runs=given["runs"],
-            samples=given.get("samples"),
-            seed=given.get("seed", 0),
-            engine=engine,
-            advance=advance,
+            undelayed, scenario, runs=runs, samples=samples, seed=seed, engine=engine, advance=advance
         )
     for remark in ensemble.notes:
         note(remark)
@@ -144,41 +134,42 @@ def _ensemble(request: Request, engine: str) -> "Ensemble | None":
 
 
 def _summary(
-    request: Request, trace: Trace, core: "Core | None", ensemble: "Ensemble | None"
-) -> dict[str, Any]:
-    summary: dict[str, Any] = {
-        "samples": trace.samples,
-        "erle_db": trace.erle_db,
-        "saturations": trace.saturations,
-        "diverged": trace.diverged or bool(ensemble and ensemble.diverged),
-        "scenario": request.scenario_name,
-        "sample_rate": request.sample_rate,
-        "scale": request.recording.scale,
+    options: Options,
+    outcome: Outcome,
+    problem: str | None,
+    core: "Core | None",
+    streamed: "Streamed | None",
+    ensemble: Ensemble | None,
+) -> Summary:
+    trace, recording, equalised = outcome.trace, outcome.recording, outcome.equalised
+    return Summary(
+        spec=outcome.spec.options(),
+        engine="rtl" if streamed else outcome.engine,
+        samples=trace.samples,
+        erle_db=trace.erle_db,
+        held_erle_db=trace.held_erle_db,
+        saturations=trace.saturations,
+        diverged=trace.diverged or bool(ensemble and ensemble.diverged),
+        scenario=scenario_name(options.signals),
+        sample_rate=options.sample_rate(recording),
+        scale=recording.scale,
+        misalignment_db=None if trace.misalignment is None else float(decibels(trace.misalignment[-1])),
+        evm_db=equalised.evm_db if equalised else None,
+        symbol_error_rate=equalised.symbol_error_rate if equalised else None,
+        call=outcome.call.score() if outcome.call else None,
+        core=CoreSummary.of(core) if core else None,
+        verification=streamed,
+        ensemble=EnsembleSummary.of(ensemble) if ensemble else None,
+        warnings=[*([problem] if problem else []), *harm.warnings_about(options, outcome)],
+    )
+
+
+def _files(outcome: Outcome, summary: Summary, ensemble: Ensemble | None) -> dict[str, Content]:
+    from synth.runs import plots  # Matplotlib loads slowly, and a refusal should not wait for it.
+
+    files: dict[str, Content] = {
+        **plots.draw(outcome, summary, ensemble),
+        "weights.csv": results.column_text(outcome.user_weights),
+        "summary.json": json_text(summary),
     }
-    if trace.misalignment is not None:
-        summary["misalignment_db"] = float(decibels(trace.misalignment[-1]))
-    if core:
-        summary["core"] = {
-            "lanes": core.lanes,
-            "cycles_per_sample": core.cycles_per_sample,
-            "latency_cycles": core.latency_cycles,
-            "dsp": core.multipliers,
-            "control": request.control,
-        }
-    if ensemble:
-        summary["ensemble"] = {"runs": ensemble.runs, "diverged": ensemble.diverged} | {
-            f"{name}_db": None if power is None else float(decibels(power[-len(power) // 4 :].mean()))
-            for name, power in _ensemble_curves(ensemble).items()
-        }
-    return summary
-
-
-def _ensemble_curves(ensemble: "Ensemble") -> dict[str, np.ndarray | None]:
-    names = ("mse", "misalignment", "predicted_mse", "predicted_misalignment")
-    return {name: getattr(ensemble, name) for name in names}
-
-
-def _ensemble_table(ensemble: "Ensemble") -> str:
-    columns = {name: power for name, power in _ensemble_curves(ensemble).items() if power is not None}
-    rows = (",".join(f"{value:.6g}" for value in row) for row in zip(*columns.values(), strict=True))
-    return "\n".join([",".join(columns), *rows]) + "\n"
+    return files | {"ensemble.csv": ensemble.table()} if ensemble else files

@@ -7,17 +7,11 @@ import shutil
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-import platformdirs
 from filelock import FileLock
 
+from golden.cache import cache_root
+
 _CHECKSUMS = ".checksums"
-
-
-def root() -> Path:
-    """Return the cache folder. Deleting it is always safe when no command is running."""
-    return Path(
-        os.environ.get("ADAPTIVE_FIR_CACHE") or platformdirs.user_cache_dir("adaptive-fir-hdl")
-    ).absolute()
 
 
 def checksum(path: Path) -> str:
@@ -30,7 +24,7 @@ def lock(kind: str, key_parts: Iterable[str | bytes]) -> FileLock:
     digest = hashlib.sha256()
     for part in key_parts:
         digest.update(hashlib.sha256(os.fsencode(part)).digest())
-    folder = root() / kind
+    folder = cache_root() / kind
     folder.mkdir(parents=True, exist_ok=True)
     return FileLock(folder / f"{digest.hexdigest()[:32]}.lock")
 

@@ -1,5 +1,6 @@
 """Putting a command's files into the user's folder: all of them or none, and losing nothing."""
 
+import dataclasses
 import itertools
 import json
 import math
@@ -23,13 +24,23 @@ Manifest = dict[str, dict[str, str]]
 
 
 def json_text(document: Any) -> str:
-    """Return strict JSON, in which a number that is not finite is null."""
+    """Return strict JSON, in which a number that is not finite is null.
+
+    A dataclass becomes an object. Its optional fields, which default to None, are left out while they are.
+    """
 
     def finite(text: str) -> float | None:
         return float(text) if math.isfinite(float(text)) else None
 
-    lenient = json.dumps(document, default=lambda value: value.tolist())
+    lenient = json.dumps(document, default=_plain)
     return json.dumps(json.loads(lenient, parse_constant=finite), indent=2) + "\n"
+
+
+def _plain(value: Any) -> Any:
+    if not dataclasses.is_dataclass(value):
+        return value.tolist()
+    fields = ((field, getattr(value, field.name)) for field in dataclasses.fields(value))
+    return {field.name: held for field, held in fields if held is not None or field.default is not None}
 
 
 def is_input(path: Path, inputs: Iterable[Path]) -> bool:

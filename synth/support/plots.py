@@ -36,6 +36,20 @@ def figure(
     return sheet, sheet.subplots(rows, columns, **subplots)
 
 
+def quick_figure(title: str) -> tuple[Figure, Any]:
+    """Return one pair of axes with room for ``legend_above``. Fixed margins halve the time to draw."""
+    sheet, axes = figure()
+    sheet.set_layout_engine(None)
+    sheet.subplots_adjust(left=0.11, right=0.96, bottom=0.13, top=0.86)
+    axes.set_title(title, y=1.07)
+    return sheet, axes
+
+
+def legend_above(axes: Any) -> None:
+    """Above the axes, a legend hides no data, and its markers cannot be taken for any."""
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, borderpad=0, borderaxespad=0.2)
+
+
 def png(sheet: Figure) -> bytes:
     """Return the figure as a PNG whose bytes do not depend on the date."""
     buffer = io.BytesIO()

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from synth.__main__ import main
+from tests.support import require
 
 
 class Finished(NamedTuple):
@@ -32,11 +33,24 @@ def command(tmp_path, monkeypatch, capsys):
 @pytest.fixture
 def simulate(command, monkeypatch):
     """Run ``simulate`` without its plots, which take most of the time, and return the summary."""
-    monkeypatch.setattr("synth.analysis.curves.draw", lambda *arguments: {})
+    monkeypatch.setattr("synth.runs.plots.draw", lambda *arguments: {})
+
+    def run(options="", status=0):
+        command(f"simulate {options} --out run", status)
+        return json.loads(Path("run/summary.json").read_text())
+
+    return run
+
+
+@pytest.fixture
+def build(command):
+    """Run ``build`` up to co-simulation, and return the report."""
+    require("c++")
 
     def run(options=""):
-        command(f"simulate {options} --out run")
-        return json.loads(Path("run/summary.json").read_text())
+        target = "" if "--target" in options else "--target none"
+        command(f"build {options} {target} --out out")
+        return json.loads(Path("out/report.json").read_text())
 
     return run
 

@@ -10,7 +10,7 @@ from numpy.testing import assert_array_equal
 
 import golden
 from golden.spec import flag
-from synth.cli.options import FILTER_NAMES
+from synth.request.options import FILTER_NAMES
 
 
 def output(name="e"):
@@ -29,7 +29,7 @@ def test_the_files_and_keys(command, options):
     printed = command(f"simulate {options}").out
     assert "--regularization" in printed and "ERLE" in printed
     summary = json.loads(Path("simulation/summary.json").read_text())
-    assert summary.keys() >= {"spec", "samples", "erle_db", "saturations", "diverged"}
+    assert summary.keys() >= {"spec", "samples", "erle_db", "held_erle_db", "saturations", "diverged"}
     assert set(os.listdir("simulation")) >= {"e.csv", "y.csv", "weights.csv"}
     for plot in ("learning_curve", "erle", "weights"):
         assert Path(f"simulation/{plot}.png").read_bytes().startswith(b"\x89PNG")
@@ -46,7 +46,7 @@ def test_every_algorithm_cancels_on_defaults_and_equals_the_api(simulate, echo, 
 
 
 _CHANGES = {
-    **{"taps": 5, "data_width": 12, "weight_width": 13, "coefficient_width": 9, "step": 2.0**-11},
+    **{"taps": 5, "data_width": 12, "weight_width": 13, "coefficient_width": 9, "step": 5 * 2.0**-13},
     **{
         "threshold": 0.15,
         "forgetting": 0.999,
@@ -56,20 +56,26 @@ _CHANGES = {
         "p_limit": 2.0**-9,
     },
     **{"updates": 3, "stride": 2, "delay": 2, "lookahead": 8, "leakage": 0.01, "dc_block": "", "x_delay": 1},
+    "d_delay": 1,
 }
+_FEATURES = (
+    *("weight_range", "variable_step", "step_window", "complex", "references", "block"),
+    *("constellation", "level", "decimation", "initial_tap"),
+)
+"""These need signals of their own, which test_harm.py and test_features.py give them."""
 
 
 @pytest.mark.parametrize("algorithm", golden.CATALOGUE)
 def test_each_option_changes_the_output_or_is_refused(simulate, command, echo, algorithm):
-    assert {"algorithm", *_CHANGES} == set(FILTER_NAMES)
+    assert {"algorithm", *_CHANGES, *_FEATURES} == set(FILTER_NAMES)
     kind, base = golden.CATALOGUE[algorithm], f"--algorithm {algorithm} --taps 4 {save(*echo)}"
-    common = {"taps", "dc_block", "x_delay"} | {
+    common = {"taps", "dc_block", "x_delay", "d_delay"} | {
         name for name in _CHANGES if "width" in name and kind.hardware
     }
     simulate(base)
     plain = output()
     for name, value in _CHANGES.items():
-        options = f"{base} {flag(name)} {value}"
+        options = f"{base.replace('--taps 4', '') if name == 'taps' else base} {flag(name)} {value}"
         if name in common or kind.takes(name):
             summary = simulate(options)
             # Look-ahead is built to leave the output alone, but for rounding.
@@ -107,7 +113,7 @@ def test_the_rtl_engine_writes_the_fixed_engines_files(simulate):
 @pytest.mark.parametrize("engine", ["fixed", "float"])
 def test_divergence_is_reported(simulate, engine):
     summary = simulate(f"--algorithm lms --step 20 --engine {engine}")
-    assert summary["diverged"] and "smaller --step" in summary["warnings"][0]
+    assert summary["diverged"] and "diverged; use --step" in summary["warnings"][0]
 
 
 @pytest.mark.parametrize(
@@ -161,16 +167,18 @@ def test_simulate_does_not_overwrite_its_input(simulate, command):
     assert Path("run/e.csv").read_bytes() == before
 
 
-def test_memory_grows_by_only_the_recordings_themselves(simulate):
+def test_memory_grows_by_only_the_recordings_themselves(simulate, monkeypatch):
+    monkeypatch.setattr("synth.recordings.samples._COMPACT_ABOVE", 1 << 19)
+
     def peak(samples):
         codes = np.random.default_rng(0).integers(-3000, 3000, samples, np.int16)
         soundfile.write("x.wav", codes, 16000)
         tracemalloc.start()
-        simulate("--x x.wav --d x.wav --taps 2")
+        simulate("--x x.wav --d x.wav --taps 2 --step 0.1 --regularization 0.01")
         try:
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()
 
     simulate("--taps 2")
-    assert peak(10_000_000) - peak(5_000_000) < 9 * 5_000_000
+    assert peak(3_000_000) - peak(1_500_000) < 9 * 1_500_000

@@ -1,0 +1,1 @@
+"""What ``build`` and ``simulate`` share: running a filter on the user's signals, and judging the result."""
