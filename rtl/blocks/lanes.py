@@ -46,15 +46,14 @@ class Lanes:
 
     def __init__(self, context: Context, sweep: Sweep, prefix: str = "") -> None:
         self._context, self._formats, self._sweep, self._prefix = context, context.formats, sweep, prefix
-        self._block = f"{prefix}weights"
-        formats, name = context.formats, f"{prefix}weight"
+        self._block, self._name, formats = f"{prefix}weights", f"{prefix}weight", context.formats
         element, tap = context.type_of(formats.weight), context.spec.initial_tap
         ones = {} if tap is None else {tap: formats.weight.code(1) + formats.weight_offset}
         initial = Initial(formats.weight_offset, ones)
         with context.pipe.block(self._block, Lanes):
             if formats.weight_offset > 1:
                 context.pipe.name_constant("half_coefficient_bit", formats.weight_offset)
-            self.bank = bank(sweep, name, element, initial)
+            self.bank = bank(sweep, self._name, element, initial)
             self._port = (
                 WeightPort(context.access, sweep, self.bank) if context.access and not prefix else None
             )
@@ -101,22 +100,17 @@ class Lanes:
 
         ``substitute`` may put other weights in the place of the sums, to copy a filter.
         """
-        pipe = self._context.pipe
+        pipe, bank = self._context.pipe, self.bank
         with pipe.block(self._block):
             pairs = zip(self._old(increments[0].cycle, leaks), increments, strict=True)
-            sums = [
-                old.plus_rounded(increment).clamped(self._formats.weight, f"{self._prefix}weight{lane}")
-                for lane, (old, increment) in enumerate(pairs)
-            ]
-            weights: Vector = [weight for weight, _ in sums]
-            if substitute:
-                weights = substitute(weights)
-            if self._port:
-                weights = self._port.serve(weights)
-            stored = self.bank.replace(weights, pipe.always)
-            if not self._prefix:
-                self._alarm([overflow for _, overflows in sums for overflow in overflows])
-        return stored
+            sums = [old.plus_rounded(increment) for old, increment in pairs]
+            if isinstance(bank, RamBank) and not (substitute or self._port):
+                # No loop runs through this adder, so its register can stand before the clamp.
+                weights = self._clamped([each.reg(f"{self._name}{lane}_sum") for lane, each in enumerate(sums)])
+                bank.write(weights, pipe.always)
+                return weights
+            chosen = substitute(self._clamped(sums)) if substitute else self._clamped(sums)
+            return bank.replace(self._port.serve(chosen) if self._port else chosen, pipe.always)
 
     def filter(self, weights: Vector, inputs: Vector) -> Number:
         """Multiply each input by its coefficient, the weight's top bits, and add up the products.
@@ -181,6 +175,12 @@ class Lanes:
 
         with pipe.combinational(in_one_clock):
             return [weight.each(leak) for weight in stored]
+
+    def _clamped(self, sums: Vector) -> list[Number]:
+        results = [each.clamped(self._formats.weight, f"{self._name}{lane}") for lane, each in enumerate(sums)]
+        if not self._prefix:
+            self._alarm([overflow for _, overflows in results for overflow in overflows])
+        return [weight.wire(f"{self._name}{lane}_limited") for lane, (weight, _) in enumerate(results)]
 
     def _alarm(self, overflows: list[Timed]) -> None:
         pipe, sweep = self._context.pipe, self._sweep

@@ -92,17 +92,19 @@ class _Lms:
         """
         formats, pipe = self._formats, self._pipe
         with pipe.block("feedback", self._scalar):
-            error: Number
-            if self._takes_sign:
-                error = Ternary.sign_of(exact)
-            else:
-                error, _ = exact.clamped(formats.sample, "error", staged=pipe.is_spread_out)
+            scalar: Number
             if self._step_in_lanes:
-                scalar = error
-            elif self._is_ternary:
-                scalar = step.applied_to(error, formats.scalar.fraction, formats.weight)
+                scalar = Ternary.sign_of(exact)
             else:
-                scalar = step.times(error, formats.scalar.fraction)
+                error = (
+                    step.hold(Ternary.sign_of(exact))
+                    if self._takes_sign
+                    else step.clamp(exact, formats.sample)
+                )
+                if self._is_ternary:
+                    scalar = step.applied_to(error, formats.scalar.fraction, formats.weight)
+                else:
+                    scalar = step.times(error, formats.scalar.fraction)
             fitted = self._scalar_type.of(scalar.fitted(self._scalar_type.format.magnitude_bits).parts)
             return fitted.masked(self._context.adapts).wire("next_scalar")
 

@@ -59,7 +59,7 @@ class _Rls:
         covariance = Covariance(context, self._sweep, v, g, u_store)
         inverse, gain, restarts, adapted = self._normalise(covariance)
         with pipe.block("feedback", _Rls.build):
-            error, _ = outcome.error.clamped(formats.sample, "error")
+            error = outcome.error.clamped(formats.sample, "error")[0].reg("error")
             scaled_error = Step(gain).times(error, formats.scalar.fraction).masked(adapted)
             scalar.write(scalar_type.pack([scaled_error]), when=pipe.always)
             exponent.write(inverse.exponent.map(lambda octaves: octaves >> 1), when=pipe.always)

@@ -16,22 +16,30 @@ class Step(NamedTuple):
     gain: Timed
     exponent: Timed | None = None
 
+    def clamp(self, exact: Number, sample: Format) -> Number:
+        """Return the error as a sample, with the registers that suit the multiplication to come."""
+        is_spread_out = exact.real.pipe.is_spread_out
+        # A DSP block registers its operands, so the clock is better spent on finding the overflow.
+        goes_straight_in = not (self.gain.is_constant or is_spread_out)
+        error, _ = exact.clamped(sample, "error", staged=is_spread_out or goes_straight_in)
+        return error if goes_straight_in else self.hold(error)
+
+    def hold(self, error: Number) -> Number:
+        """Register an error before it is multiplied. A gain that is only a shift needs no clock."""
+        is_shift = self.gain.is_constant and self.gain.value.value == 1
+        return error.reg_if_spread_out("error") if is_shift else error.reg("error")
+
     def times(self, error: Number, fraction: int) -> Number:
         """Return ``error * gain``, rounded to ``fraction`` bits. The lanes are left to apply the exponent."""
-        return self._product(error).rounded(fraction)
+        return scaled(error, self.gain, "scaled_error").rounded(fraction)
 
     def applied_to(self, error: Number, fraction: int, weight: Format) -> Number:
         """Return the error times the whole step, for lanes that only add it to a weight or subtract it."""
         exponent = self.exponent
         if exponent is None:
             return self.times(error, fraction)
-        shifted = self._product(error).each(
+        shifted = scaled(error, self.gain, "scaled_error").each(
             lambda part: shift_right(part, exponent, fraction, "normalised_error")
         )
         rounded = shifted.rounded(fraction).reg("rounded_error")
         return rounded.each(lambda part: narrowed(part, weight, fraction, "scalar"))
-
-    def _product(self, error: Number) -> Number:
-        is_shift = self.gain.is_constant and self.gain.value.value == 1
-        operand = error.reg_if_spread_out("error") if is_shift else error.reg("error")
-        return scaled(operand, self.gain, "scaled_error")

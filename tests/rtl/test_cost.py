@@ -9,7 +9,7 @@ from synth.export import export_hdl
 from synth.flow import implement
 from synth.request.sizing import choose_core, hardware_of
 from synth.request.tuning import choose_spec
-from synth.sizing.memories import place
+from rtl.cells.placement import place
 
 
 def core(algorithm, taps, lanes=1, **options):
