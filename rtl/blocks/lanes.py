@@ -106,7 +106,9 @@ class Lanes:
             sums = [old.plus_rounded(increment) for old, increment in pairs]
             if isinstance(bank, RamBank) and not (substitute or self._port):
                 # No loop runs through this adder, so its register can stand before the clamp.
-                weights = self._clamped([each.reg(f"{self._name}{lane}_sum") for lane, each in enumerate(sums)])
+                weights = self._clamped(
+                    [each.reg(f"{self._name}{lane}_sum") for lane, each in enumerate(sums)]
+                )
                 bank.write(weights, pipe.always)
                 return weights
             chosen = substitute(self._clamped(sums)) if substitute else self._clamped(sums)
@@ -177,7 +179,9 @@ class Lanes:
             return [weight.each(leak) for weight in stored]
 
     def _clamped(self, sums: Vector) -> list[Number]:
-        results = [each.clamped(self._formats.weight, f"{self._name}{lane}") for lane, each in enumerate(sums)]
+        results = [
+            each.clamped(self._formats.weight, f"{self._name}{lane}") for lane, each in enumerate(sums)
+        ]
         if not self._prefix:
             self._alarm([overflow for _, overflows in results for overflow in overflows])
         return [weight.wire(f"{self._name}{lane}_limited") for lane, (weight, _) in enumerate(results)]

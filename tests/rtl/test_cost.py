@@ -4,12 +4,12 @@ import pytest
 
 import golden
 import rtl
+from rtl.cells.placement import place
 from synth.cli.merge import read_command_line
 from synth.export import export_hdl
 from synth.flow import implement
 from synth.request.sizing import choose_core, hardware_of
 from synth.request.tuning import choose_spec
-from rtl.cells.placement import place
 
 
 def core(algorithm, taps, lanes=1, **options):
