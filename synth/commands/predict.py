@@ -1,7 +1,7 @@
 """``predict``: what a filter will achieve, from closed forms alone."""
 
 import math
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
@@ -17,6 +17,31 @@ from synth.request.tuning import choose_spec, draft_spec
 from synth.support.output import json_text
 
 _LEVELS = (1e-12, 1e6)
+
+
+class Prediction(TypedDict):
+    """The JSON document. ``docs/theory.md`` explains each key."""
+
+    spec: dict[str, Any]
+    input_rms: float
+    noise_rms: float
+    drift_rms: float
+    input: str
+    valid: bool
+    approximate: bool
+    stable: bool
+    max_step: float | None
+    misalignment_db: float | None
+    refined_misalignment_db: float | None
+    mse_db: float | None
+    direction_error_db: float | None
+    fixed_misalignment_db: float | None
+    fixed_mse_db: float | None
+    samples_per_10_db: int | None
+    notes: list[str]
+    best_step: NotRequired[float | None]
+    best_forgetting: NotRequired[float | None]
+    best_threshold: NotRequired[float | None]
 
 
 def run(options: Options) -> int:
@@ -47,7 +72,7 @@ def predict(
     noise_rms: float | None = None,
     drift_rms: float | None = 0.0,
     x: np.ndarray | None = None,
-) -> dict[str, Any]:
+) -> Prediction:
     """Return the steady state, the stability bound and the best settings, as a JSON document.
 
     The input is white at ``input_rms``, or has the statistics of the recording ``x``. Outside the formulas'
@@ -59,7 +84,7 @@ def predict(
     def level(power: float | None) -> float | None:
         return round(float(decibels(power)), 3) if power and result.valid else None
 
-    document = {
+    document: Prediction = {
         "spec": spec.options(),
         "input_rms": conditions.input_rms,
         "noise_rms": conditions.noise_rms,
@@ -88,7 +113,7 @@ def predict(
     return document
 
 
-def describe(result: dict[str, Any]) -> str:
+def describe(result: Prediction) -> str:
     """Return a result of ``predict`` as lines for a person to read."""
     spec = result["spec"]
     step = "1 - forgetting" if "forgetting" in spec else "step"
@@ -114,7 +139,9 @@ def describe(result: dict[str, Any]) -> str:
     if not result["valid"]:
         lines.append(f"  {'misalignment':<24}not predicted: outside the formulas' valid range")
     lines += [
-        f"  {name:<24}{form.format(result[key])}" for name, key, form in rows if result.get(key) is not None
+        f"  {name:<24}{form.format(result.get(key))}"
+        for name, key, form in rows
+        if result.get(key) is not None
     ]
     return "\n".join(lines + [f"note: {note}" for note in result["notes"]])
 
