@@ -54,9 +54,7 @@ class SafeLevels:
                 f"The step is not known to be stable on {signals} at any level; it may be on white noise."
             ]
         if self.quietest_rms:
-            lines.append(
-                f"Adaptation slows and then stops as x falls under an rms of {_level(self.quietest_rms)}."
-            )
+            lines.append(f"Adaptation slows as x falls under an rms of {_level(self.quietest_rms)}.")
         if self.unstable_inputs:
             lines.append(
                 "On some periodic inputs no step is stable, and only leakage holds the weights: "

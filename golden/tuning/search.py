@@ -17,7 +17,7 @@ from golden.tuning.evidence import Evidence
 from golden.tuning.trial import Trial
 from golden.tuning.tuner import LEAST_FLOOR, Aim
 
-_SLOWEST_PACE, _FASTEST_PACE = 2.0**-16, 4.0
+_SLOWEST_PACE, _FASTEST_PACE = 2.0**-16, 8.0
 _STRIDES = (1 / 4, 2, 1 / 2)
 _RETREAT = 0.8
 """Fine enough to pass over no cheap factor."""

@@ -23,8 +23,6 @@ _DELTAS = (clipper.BEST_DELTA, 0.8, 0.45, 1.0, 0.3, 1.2, 0.15)
 """Thresholds over the input's rms, best first."""
 
 _LEAST_LEAKAGE = 2.0**-24
-_CAUTION_OF_FORMULAS = 2.0
-"""A bound takes a passage at its peak, so the true one can be this much higher."""
 
 
 @dataclass(frozen=True)
@@ -43,9 +41,9 @@ class Aim:
     def paced(self, nominal: Values, ceiling: Values, loud_bound: float = math.inf) -> float:
         """Return a cheap factor for this pace, under the ceiling and the bound at the loud level."""
         start = np.minimum(nominal, np.minimum(ceiling, loud_bound))
-        if self.tried_loud and self.pace > 1:
-            loud_bound *= _CAUTION_OF_FORMULAS
-        return cheap_factor(start * self.pace, np.minimum(ceiling, loud_bound))
+        # That bound takes every passage at its peak, so the true one can be several times higher.
+        overruled = self.tried_loud and self.pace > 1
+        return cheap_factor(start * self.pace, ceiling if overruled else np.minimum(ceiling, loud_bound))
 
 
 class Tuner:
