@@ -150,13 +150,6 @@ def would_clip(result: Forecast, spec: Spec, conditions: Conditions) -> bool:
     return clips
 
 
-def learning_curves(
-    spec: Spec, conditions: Conditions, result: Forecast, samples: int, initial: float
-) -> Curves | None:
-    """Replaced by the method of ``Forecast``, and deleted once nothing imports it."""
-    return result.learning_curves(samples, initial)
-
-
 def _examine(spec: Spec, record: np.ndarray | None) -> Input:
     if record is None:
         return Input()

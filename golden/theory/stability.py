@@ -12,10 +12,3 @@ def max_step(spec: Spec, x: np.ndarray, *, gaussian: bool = False) -> float:
     With ``gaussian``, x is taken as steady Gaussian noise, which a clipped update meets as the theory says.
     """
     return float(families.part(spec, "forecast").max_step(spec, x, gaussian=gaussian))
-
-
-def runaway_warning(spec: Spec, x: np.ndarray) -> str | None:
-    """Replaced by ``golden.tuning.safety.long_run_warning``, and deleted once nothing imports it."""
-    from golden.tuning.safety import long_run_warning
-
-    return long_run_warning(spec, x)

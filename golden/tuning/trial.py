@@ -63,7 +63,7 @@ class Trial:
         It must keep half of its decibels. Where the gain clips the signals, it must only do no more harm.
         """
         x, d = passages.amplified(self.x, gain), passages.amplified(self.d, gain)
-        clips = max(np.abs(passages.real_parts(signal)).max() for signal in (x, d)) == 1
+        clips = max(np.abs(passages.real_parts(signal)).max() for signal in (x, d)) >= 1
         # Once signals clip, it is the clamps of the hardware that decide whether it recovers.
         e = (_hardware_model(spec) if clips else Filter(spec, "float")).process(x, d).e
         usual = self._result(spec)

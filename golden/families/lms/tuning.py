@@ -46,7 +46,11 @@ class Tuner(tuner.Tuner):
         nominal = float(lms.step_for_misadjustment(moments, self.misadjustment(spec), spec.delay))
         on_white = float(lms.safe_step(moments, spec.delay)) / STABILITY_MARGIN
         fastest = _FASTEST_NORMALISED_STEP if spec.kind.normalised else math.inf
-        return aim.paced(nominal, min(on_white, fastest, self._ceiling(spec)), loud_bound)
+        step = aim.paced(nominal, min(on_white, fastest, self._ceiling(spec)), loud_bound)
+        if spec.kind.normalised or self.evidence.x is not None or self.evidence.steady:
+            return step
+        # For an unknown input the step is a guess, and one that is a plain shift saves the core two clocks.
+        return 2.0 ** math.floor(math.log2(step))
 
     def moments(self, spec: Spec) -> Moments:
         return update.beat_moments(spec, self.evidence.input_rms)
