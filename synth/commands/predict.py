@@ -5,6 +5,7 @@ from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
+from golden.scenarios import CallScenario
 from golden.signals import checked_signal
 from golden.spec import RequestError, Spec, flag
 from golden.theory import passages
@@ -58,6 +59,10 @@ def run(options: Options) -> int:
         drift_rms=assumed.drift_rms if signals.drift_rms is None else signals.drift_rms,
         x=recording.x if recording else None,
     )
+    if isinstance(assumed, CallScenario):
+        result["notes"].append(
+            "only the far voice and the noise count here, not the near voice or the new path"
+        )
     if options.run.json:
         print(json_text(result), end="")
     else:

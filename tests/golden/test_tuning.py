@@ -117,12 +117,12 @@ def test_clipped_steps_keep_their_margin_on_oversampled_speech(speech, algorithm
 @pytest.mark.parametrize("algorithm", [name for name in CATALOGUE if not CATALOGUE[name].signed_error])
 def test_without_signals_the_misadjustment_is_at_most_about_a_tenth(algorithm):
     scenario = SCENARIOS["white"]
-    x, d, *_ = scenario.generate(32, 100_000)
+    x, d, plant, *_ = scenario.generate(32, 100_000)
     spec = tune(algorithm=algorithm)
-    e = run(spec, x, d, engine="float").e
+    excess = run(spec, x, d, engine="float").y - signal.lfilter(plant, 1, x)
     # A step that follows no level is held lower, so that it is stable on a louder and coloured input.
     least = 0.06 if spec.regularization and not spec.gain else 0.005
-    assert least < np.mean(e[50_000:] ** 2) / scenario.noise_rms**2 - 1 < 0.15
+    assert least < np.mean(excess[-20_000:] ** 2) / scenario.noise_rms**2 < 0.15
 
 
 @pytest.mark.parametrize("algorithm", HARDWARE)

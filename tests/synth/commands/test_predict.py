@@ -37,6 +37,16 @@ def test_the_command_prints_the_reference_values(capsys, options, expected):
     assert printed(capsys, f"{UNIT_LEVELS} {options}")["misalignment_db"] == pytest.approx(expected, abs=0.05)
 
 
+def test_the_command_takes_a_complex_filter_and_says_what_a_call_leaves_out(capsys):
+    # 32 mu sz^2 / (2 - 33 mu), where a real filter would have 34.
+    expected = decibels(32 * 2**-6 * 1e-3 / (2 - 33 * 2**-6))
+    result = printed(capsys, f"{UNIT_LEVELS} --algorithm lms --complex --step 0.015625")
+    assert result["misalignment_db"] == pytest.approx(expected, abs=0.01)
+    assert (
+        "not the near voice" in printed(capsys, "--scenario call --step 0.5 --regularization 1")["notes"][-1]
+    )
+
+
 def test_best_settings_appear_only_with_drift(capsys):
     clipped_rls = f"{UNIT_LEVELS} --algorithm crls --taps 16 --gain 1"
     assert 1 - printed(capsys, f"{clipped_rls} --drift-rms 1e-4")["best_forgetting"] == pytest.approx(
@@ -54,6 +64,9 @@ def test_best_settings_appear_only_with_drift(capsys):
         ({"algorithm": "nlms", "taps": 2}, None, True, "more than 2 taps"),
         ({"algorithm": "nlms", "leakage": 0.001}, None, True, "leakage"),
         ({"algorithm": "rls", "forgetting": 1.0}, None, True, "no steady state"),
+        ({"variable_step": True}, None, True, "sets the step from the signals"),
+        ({"constellation": "pam4"}, None, True, "an equaliser's error"),
+        ({"constellation": "pam4", "algorithm": "lms", "step": 8.0}, None, False, "an equaliser's error"),
         ({"algorithm": "ap"}, None, True, "no closed form"),
         ({"algorithm": "rls"}, TONE, True, "p-limit"),
         ({"algorithm": "sign-error"}, SCENARIOS["ar"].generate(1).x, True, "white Gaussian"),
