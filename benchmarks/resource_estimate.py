@@ -22,6 +22,7 @@ from tabulate import tabulate
 
 import golden
 from golden.catalogue import CATALOGUE, HARDWARE
+from golden.spec import RequestError
 from rtl import Core
 from synth.export import export_hdl
 from synth.flow.implementation import synthesise
@@ -30,31 +31,44 @@ from synth.sizing.estimate import FEATURES, WEIGHTS_FILE, estimate, features
 
 CHIPS = {"ice40-up5k": 1.0, "ecp5-85k": 1.0, "ice40-hx8k": 0.3}
 """Each with its share of the cores. Multipliers in logic are slow to synthesise."""
+_PARTICULAR = {"order": 2, "delay": 3, "variable_step": True, "complex": True, "references": 2, "block": 2}
+_MOST_LUTS = 5000
+_DRAWS = 5
 Measured = list[tuple[Target, Core, dict[str, int]]]
 
 
 def random_cores(target: Target, seed: int) -> Iterator[Core]:
+    """Yield cores of each algorithm in turn, with options drawn until they go together and are not huge."""
     rng = np.random.default_rng(seed)
     for algorithm in cycle(HARDWARE):
-        kind = CATALOGUE[algorithm]
-        taps = round(2 ** (0.5 + rng.random() ** 1.5 * (5 if kind.family == "rls" else 11)))
-        options: dict[str, Any] = {"algorithm": algorithm, "taps": taps}
-        options["data_width"] = int(rng.choice([10, 12, 16, 16, 16, 20]))
-        if rng.random() < 0.6:
-            # Much narrower than this, every update is zero and synthesis removes the datapath.
-            spare = 4 if kind.signed_error else 14
-            options["weight_width"] = max(
-                golden.tune(**options).needed_weight_width - int(rng.integers(spare)), 8
-            )
-            options["coefficient_width"] = min(options["weight_width"], 16)
-        extras = {"x_delay": int(2 ** rng.uniform(1, 11)), "dc_block": True, "order": 2, "delay": 3}
-        for name, value in extras.items():
-            if rng.random() < 0.3 and (name in ("x_delay", "dc_block") or kind.takes(name)):
-                options[name] = value
-        is_small = kind.family != "rls" and target.dsp != "portable"
-        lanes = min(taps, int(rng.choice([1, 1, 1, 2, 3, 6]))) if is_small else 1
-        if target.dsp != "portable" or kind.family != "rls":  # Without DSP blocks, RLS fills several chips.
-            yield Core(golden.tune(**options), lanes, control=bool(rng.random() < 0.15), dsp=target.dsp)
+        for _ in range(_DRAWS):
+            with contextlib.suppress(RequestError):
+                core = _random_core(rng, algorithm, target)
+                if estimate(core, target)["lut"] <= _MOST_LUTS:
+                    yield core
+                    break
+
+
+def _random_core(rng: np.random.Generator, algorithm: str, target: Target) -> Core:
+    kind = CATALOGUE[algorithm]
+    taps = round(2 ** (0.5 + rng.random() ** 1.5 * (math.log2(kind.max_taps) - 2.5)))
+    options: dict[str, Any] = {"algorithm": algorithm, "taps": taps}
+    options["data_width"] = int(rng.choice([10, 12, 16, 16, 16, 20]))
+    delays = {"x_delay": int(2 ** rng.uniform(1, 11)), "d_delay": int(2 ** rng.uniform(1, 6))}
+    for name, value in (delays | {"dc_block": True}).items():
+        if rng.random() < 0.25:
+            options[name] = value
+    for name, value in _PARTICULAR.items():
+        if rng.random() < 0.25 and kind.takes(name):
+            options[name] = value
+    if rng.random() < 0.6:
+        # Much narrower than this, every update is zero and synthesis removes the datapath.
+        needed = golden.tune(**options).needed_weight_width
+        options["weight_width"] = max(needed - int(rng.integers(needed // 3)), 8)
+        options["coefficient_width"] = min(options["weight_width"], 16)
+    lanes = min(taps, int(rng.choice([1, 1, 1, 2, 3]))) if target.has_dsp else 1
+    channels = int(rng.choice([1, 1, 1, 8]))
+    return Core(golden.tune(**options), lanes, bool(rng.random() < 0.15), target.dsp, channels)
 
 
 def synthesised(chip: str, seed: int, count: int, jobs: int) -> Measured:

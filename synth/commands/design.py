@@ -1,10 +1,17 @@
 """``python -m synth design``: diagnose the recordings, choose a filter, and write the choice down."""
 
+import numpy as np
+
+import golden
+from golden.spec import RequestError
 from synth.analysis.diagnosis import Diagnosis
 from synth.cli.specfile import spec_text
 from synth.hdl.names import check_name
+from synth.recordings.signals import Recording
 from synth.request.loading import load_recording
 from synth.request.options import Options
+from synth.request.training import Training
+from synth.runs.equaliser import check_training_symbols
 from synth.search import document
 from synth.search.brief import read_brief
 from synth.search.choice import choose
@@ -34,6 +41,8 @@ def design(options: Options) -> Summary:
     check_name(options.hardware.name)
     check_destination(options.out, _FILES, inputs=options.inputs)
     recording = load_recording(options)
+    if options.filter.constellation:
+        recording = _with_known_symbols(options, recording)
     brief = read_brief(options, recording)
     with step("Studying the recordings"):
         diagnosis = Diagnosis(recording.x, recording.d, brief.least_lag)
@@ -53,3 +62,14 @@ def design(options: Options) -> Summary:
     files |= {"design.json": json_text(summary.as_json()), "design.md": document.markdown(summary)}
     publish(options.out, files, inputs=options.inputs, command="design")
     return summary
+
+
+def _with_known_symbols(options: Options, recording: Recording) -> Recording:
+    """Return the part of an equaliser's recording that can be judged. Zeros in ``d`` stand for the rest."""
+    known = len(np.trim_zeros(recording.d, "b"))
+    if not known:
+        raise RequestError("design judges an equaliser against the symbols that were sent: give them as --d")
+    asked = options.filter
+    slicer = golden.tune(constellation=asked.constellation, level=asked.level, complex=recording.is_complex)
+    check_training_symbols(slicer, recording, Training(train=known))
+    return recording.head(known)

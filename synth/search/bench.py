@@ -70,7 +70,7 @@ class Bench:
     """
 
     def __init__(self, brief: Brief, diagnosis: Diagnosis) -> None:
-        self.take = Take(diagnosis.x, diagnosis.d, brief.data_width, brief.train)
+        self.take = Take(diagnosis.x, diagnosis.d, brief.data_width, brief.training)
         self.conditions = conditions_for(brief, diagnosis)
         self.seconds = 0.0
         self._deadline, self._windows = brief.deadline, Windows(self.take.d, brief.deadline)

@@ -12,6 +12,7 @@ from synth.analysis.problems import SAME_SIGNAL
 from synth.recordings.signals import Recording
 from synth.request.options import FilterOptions, Options
 from synth.request.sizing import hardware_of
+from synth.request.training import Training, training_of
 from synth.sizing.lanes import Hardware
 from synth.support.progress import note
 
@@ -33,7 +34,7 @@ class Brief:
     deadline: int | None = None
     is_call: bool = False
     tail: int | None = None
-    train: int | None = None
+    training: Training | None = None
     least_lag: int | None = None
 
     @property
@@ -68,7 +69,7 @@ def read_brief(options: Options, recording: Recording) -> Brief:
         erle_db=_erle_db(options),
         deadline=_samples("--convergence-time", seconds, hardware) if seconds else None,
         tail=_samples("--tail", goal.tail / 1000, hardware) if goal.tail else None,
-        train=options.signals.train,
+        training=training_of(options, len(recording.d)),
         least_lag=_least_lag(held, recording),
     )
     _check_tail(brief)
@@ -77,10 +78,10 @@ def read_brief(options: Options, recording: Recording) -> Brief:
 
 def _shaped_for(held: FilterOptions, recording: Recording) -> FilterOptions:
     """Add the options that the shape of the signals implies."""
-    if np.iscomplexobj(recording.x):
+    if recording.is_complex:
         held = dataclasses.replace(held, complex=True)
-    if recording.x.ndim == 2:
-        held = dataclasses.replace(held, references=recording.x.shape[1])
+    if recording.references > 1:
+        held = dataclasses.replace(held, references=recording.references)
     return held
 
 

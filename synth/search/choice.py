@@ -111,7 +111,7 @@ def _on_the_whole(spec: Spec, brief: Brief, recording: Recording, bench: Bench) 
         outcome = bench.outcome(spec)
         return Erle(outcome.erle_db, outcome.held_erle_db)
     with step("Running the whole recording") as advance:
-        return whole_erle(spec, recording.x, recording.d, brief.train, advance)
+        return whole_erle(spec, recording.x, recording.d, brief.training, advance)
 
 
 def _implemented(best: Candidate, sizer: Sizer, name: str) -> Implementation:
@@ -139,7 +139,7 @@ def _cosimulated(core: Core, best: Candidate, bench: Bench) -> cosim.Verificatio
     effort = _COSIM_LUT_CLOCKS * (1 if best.meets_goal else _SHARE_FOR_A_MISS)
     beats = math.ceil(effort / core.cycles_per_sample / best.size.resources["lut"])
     count = min(len(take.d), beats * spec.block)
-    train = take.training[:count] if spec.constellation else None
+    train = take.training.ports(slice(0, count))["train"] if take.training else None
     with step(f"Co-simulating {count} samples") as advance:
         x, d = take.x[: count * spec.decimation], take.d[:count]
         return cosim.verify(core, x, d, train=train, progress=advance)

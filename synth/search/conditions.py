@@ -180,7 +180,7 @@ def _at_level(brief: Brief, diagnosis: Diagnosis, gain_db: int) -> Replay:
         return offsets + (signal - offsets) * 10 ** (gain_db / 20)
 
     d = diagnosis.d if brief.is_equaliser else scaled(diagnosis.d)
-    take = Take(scaled(diagnosis.x), d, brief.data_width, brief.train)
+    take = Take(scaled(diagnosis.x), d, brief.data_width, brief.training)
     when = f"with the input {abs(gain_db)} dB {'louder' if gain_db > 0 else 'quieter'}"
     return Replay(when, take, Demand(attainable_db=take.fidelity_db))
 
@@ -194,7 +194,7 @@ def _moved(brief: Brief, diagnosis: Diagnosis, shift: int) -> Replay:
     references = x[kept].reshape(-1, *diagnosis.x.shape[1:])
     d = np.pad(diagnosis.d, (shift, 0), "edge")[kept] if shift > 0 else diagnosis.d[-shift:]
     when = f"with the echo {abs(shift)} samples {'later' if shift > 0 else 'sooner'}"
-    return Replay(when, Take(references, d, brief.data_width, brief.train), Demand(_MOVE_ALLOWANCE_DB))
+    return Replay(when, Take(references, d, brief.data_width, brief.training), Demand(_MOVE_ALLOWANCE_DB))
 
 
 def _looped(x: np.ndarray, samples: int) -> np.ndarray:

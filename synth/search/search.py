@@ -175,11 +175,13 @@ class Search:
         return ""
 
     def _fitted(self, options: FilterOptions) -> tuple[FilterOptions, str]:
-        """Narrow and shorten a first try until the chip holds it. Also return why it was shortened."""
+        """Pipeline, narrow and shorten a first try until the chip holds it. Also return why it is short."""
         space, lacking = self._space, ""
         while shortage := self._sizer.size(space.spec(options)).shortage:
             taps = options.taps or 1
-            if narrower := next(space.without(options, "coefficient_width"), None):
+            if options.delay and "delay" not in space.held and (deeper := self._deeper(options)):
+                options = deeper
+            elif narrower := next(space.without(options, "coefficient_width"), None):
                 options = narrower
             elif (shorter := space.changed(options, "taps", taps * 2 // 3)) != options:
                 options, lacking = shorter, lacking or f"at {taps} taps {shortage}"
@@ -188,6 +190,12 @@ class Search:
             else:
                 break
         return options, lacking
+
+    def _deeper(self, options: FilterOptions) -> FilterOptions | None:
+        """Return the options with more delay, if their tuning has made the feedback loop longer."""
+        spec = self._space.spec(options)
+        delay = self._sizer.pipelining(spec).delay
+        return replace(options, delay=delay) if delay > spec.delay else None
 
 
 def _report(candidate: Candidate) -> None:

@@ -7,7 +7,9 @@ import math
 from functools import cache
 from typing import NamedTuple
 
+from golden.spec import LIMITS
 from synth.analysis.diagnosis import Diagnosis
+from synth.analysis.wiener import FixedFilter
 from synth.search.brief import Brief
 
 MOVE_SECONDS = 0.008
@@ -57,62 +59,77 @@ def _earliest(brief: Brief, diagnosis: Diagnosis) -> int:
 class Span:
     """The lengths worth trying for a goal, from ``fewest`` to ``most`` lags, and where each starts.
 
-    With ``is_whole`` the taps cover the response even if fewer would meet the goal.
+    ``first`` is the length of a first try. With ``is_whole`` the taps cover the response even if fewer would
+    meet the goal.
     """
 
     def __init__(self, brief: Brief, diagnosis: Diagnosis, erle_db: float, *, is_whole: bool = False) -> None:
-        moves, held = expected_moves(brief, diagnosis), brief.held
+        moves = expected_moves(brief, diagnosis)
         slip = math.ceil(abs(diagnosis.drift) * len(diagnosis.d) / 2)
-        self._before, self._after = moves.sooner + slip, moves.later + slip
+        self._room = Moves(moves.sooner + slip, moves.later + slip)
         self._best_start = cache(diagnosis.steady.best_start)
+        self._earliest, self._latest = _start_limits(brief, diagnosis, self._room)
 
-        self._earliest, self._latest = _earliest(brief, diagnosis), math.inf
-        if diagnosis.lateness and held.d_delay is None:
-            self._earliest -= self._before
-        elif held.x_delay is not None:
-            self._latest = self._earliest
-        if held.x_delay is not None:
-            self._latest = min(self._latest, held.x_delay // brief.decimation)
+        self._required = [0, brief.tail - 1] if brief.tail else []
+        if not (brief.held.taps or brief.tail):
+            self._required = self._essential_lags(diagnosis, erle_db, is_whole, may_move=any(moves))
+        elif is_whole and not brief.held.taps:
+            self._required += _ends(diagnosis.response, Moves())
+        self.fewest = self._length([]) if self._required else 1
 
-        self._required: list[int] = [0, brief.tail - 1] if brief.tail else []
-        if not held.taps:
-            self._required += self._essential_lags(diagnosis, moves, is_whole)
-
-        whole, enough = diagnosis.whole_response, diagnosis.shortest(erle_db + _SPARE_DB)
-        needed = min(enough, diagnosis.response, key=lambda fit: fit.taps)
-        self.fewest = self._length(self._required) if self._required else 1
-        self.first = self._length([needed.start - self._before, needed.stop - 1 + self._after])
-        self.most = max(self._length([whole.start - self._before, whole.stop - 1 + self._after]), self.first)
-        if brief.tail:
-            # The user has said how long a response may be, so only the recording itself can ask for more.
-            self.first, self.most = (self._length([fit.start, fit.stop - 1]) for fit in (needed, whole))
-        elif erle_db > diagnosis.ceiling_db - 1:
+        # With a tail the user has said where a response may lie, so only the recording can ask for more.
+        room = Moves() if brief.tail else self._room
+        self.first = self._length(_ends(_enough(diagnosis, erle_db + _SPARE_DB), room))
+        self.most = max(self._length(_ends(diagnosis.whole_response, room)), self.first)
+        if erle_db > diagnosis.ceiling_db - 1 and not brief.tail:
             # Such a goal may take tracking, and a fixed filter says little of how many taps that needs.
             self.most = max(2 * self.most, _TRACKING_TAPS)
 
     def best_start(self, length: int) -> int:
         """Return the start at which that many lags explain most of ``d``, wherever the response moves."""
-        room = self._before + self._after
-        if length > room:
-            return self.allowed_start(self._best_start(length - room) - self._before, length)
-        return self.allowed_start(self._best_start(1) - length * self._before // room, length)
+        sooner, spare = self._room.sooner, sum(self._room)
+        if length > spare:
+            return self.allowed_start(self._best_start(length - spare) - sooner, length)
+        return self.allowed_start(self._best_start(1) - length * sooner // spare, length)
 
     def allowed_start(self, start: int, length: int) -> int:
         """Return the nearest start that covers the required lags and that the user's delays allow."""
         if self._required:
             start = min(max(start, max(self._required) + 1 - length), min(self._required))
-        return int(min(max(start, self._earliest), self._latest))
+        return min(max(start, self._earliest), self._latest)
 
-    def _essential_lags(self, diagnosis: Diagnosis, moves: Moves, is_whole: bool) -> list[int]:
-        lag, response = diagnosis.lag_samples, diagnosis.response
-        lags = [response.start - self._before, response.stop - 1 + self._after] if is_whole else []
+    def _essential_lags(
+        self, diagnosis: Diagnosis, erle_db: float, is_whole: bool, may_move: bool
+    ) -> list[int]:
+        lag = diagnosis.lag_samples
+        lags = _ends(diagnosis.response, self._room) if is_whole else []
         if lag is None:
             # One tap may suit the phase that a tone had in the recording. It takes two to suit any.
             return [*lags, self._earliest, self._earliest + 1]
-        return [*lags, lag - moves.sooner, lag + moves.later] if is_whole or any(moves) else []
+        if is_whole:
+            return [*lags, lag]
+        return _ends(_enough(diagnosis, erle_db - 1), self._room) if may_move else []
 
     def _length(self, lags: list[int]) -> int:
         """Return the length that covers these lags and the required ones, as far as the delays allow."""
         lags = lags + self._required
         start = min(max(min(lags), self._earliest), self._latest)
-        return max(int(max(lags) + 1 - start), 1)
+        return max(max(lags) + 1 - start, 1)
+
+
+def _start_limits(brief: Brief, diagnosis: Diagnosis, room: Moves) -> tuple[int, int]:
+    """Return the earliest and the latest lag of the first tap."""
+    held, earliest = brief.held, _earliest(brief, diagnosis)
+    latest = int(LIMITS["x_delay"][1] if held.x_delay is None else held.x_delay) // brief.decimation
+    if diagnosis.lateness and held.d_delay is None:
+        return earliest - room.sooner, latest
+    return earliest, latest if held.x_delay is None else earliest
+
+
+def _enough(diagnosis: Diagnosis, erle_db: float) -> FixedFilter:
+    """Return the shortest fixed filter that reaches an ERLE, or the response if that is shorter."""
+    return min(diagnosis.shortest(erle_db), diagnosis.response, key=lambda fit: fit.taps)
+
+
+def _ends(fit: FixedFilter, room: Moves) -> list[int]:
+    return [fit.start - room.sooner, fit.stop - 1 + room.later]

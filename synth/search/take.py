@@ -13,6 +13,7 @@ from golden.metrics import Meter, Variance, decibels
 from golden.spec import Spec
 from synth.analysis.correlation import delayed, energy
 from synth.analysis.levels import ratio_db
+from synth.request.training import Training
 
 _BLOCK = 1 << 16
 _BURST_BLOCK = 256
@@ -40,26 +41,23 @@ class Run:
 
 
 class Take:
-    """The signals, rounded and clipped to ``data_width``. An equaliser trains on the first ``train`` symbols.
+    """The signals, rounded and clipped to ``data_width``. Only an equaliser has a ``training``.
 
     ``fidelity_db`` is how far that rounding and clipping lie under them, which no filter can pass.
     """
 
-    def __init__(self, x: np.ndarray, d: np.ndarray, data_width: int, train: int | None = None) -> None:
+    def __init__(
+        self, x: np.ndarray, d: np.ndarray, data_width: int, training: Training | None = None
+    ) -> None:
         self.x, self.d = converted(x, data_width), converted(d, data_width)
-        self._train, self._last_bit = train, 2.0 ** (1 - data_width)
+        self.training, self._last_bit = training, 2.0 ** (1 - data_width)
         self.fidelity_db = min(
             ratio_db(float(exact.var()), energy(exact - rounded) / exact.size)
             for exact, rounded in ((x, self.x), (d, self.d))
         )
 
-    @property
-    def training(self) -> np.ndarray:
-        """An equaliser's ``train`` input."""
-        return np.arange(len(self.d)) < (len(self.d) if self._train is None else self._train)
-
     def run(self, spec: Spec) -> Run:
-        scorer = _Scorer(spec, len(self.d), self._train)
+        scorer = _Scorer(spec, len(self.d), self.training)
         e = scorer.error(self.x, self.d, slice(0, len(self.d)))
         return Run(e, scorer.model.weights, *scorer.erle, self._burst_db(delayed(self.d, spec.d_delay), e))
 
@@ -71,10 +69,10 @@ class Take:
 
 
 def whole_erle(
-    spec: Spec, x: np.ndarray, d: np.ndarray, train: int | None, progress: Callable[[float], None]
+    spec: Spec, x: np.ndarray, d: np.ndarray, training: Training | None, progress: Callable[[float], None]
 ) -> Erle:
     """Return what ``Take.run`` would, for a recording of any length and in bounded memory."""
-    scorer = _Scorer(spec, len(d), train)
+    scorer = _Scorer(spec, len(d), training)
     for start in range(0, len(d), _BLOCK):
         scorer.error(x, d, slice(start, min(start + _BLOCK, len(d))))
         progress(start / len(d))
@@ -84,29 +82,29 @@ def whole_erle(
 class _Scorer:
     """Runs a filter from reset over one block after another, and keeps its ERLE."""
 
-    def __init__(self, spec: Spec, samples: int, train: int | None) -> None:
+    def __init__(self, spec: Spec, samples: int, training: Training | None) -> None:
         self.model = golden.Filter(spec)
         self._meter = Meter(self.model, samples)
-        self._half, self._train = samples // 2, samples if train is None else train
+        self._half, self._training = samples // 2, training
         self._symbols, self._symbol_errors = Variance(), Variance()
 
     def error(self, x: np.ndarray, d: np.ndarray, block: slice) -> np.ndarray:
         spec = self.model.spec
         inputs = converted(x[block.start * spec.decimation : block.stop * spec.decimation], spec.data_width)
         desired = converted(d[block], spec.data_width)
-        if not spec.constellation:
+        if self._training is None:
             return self._meter.process(inputs, desired).e
         # An equaliser's own e is measured from its decisions, and is small even when they are wrong.
         times = np.arange(block.start, block.stop)
         sent = np.where(times >= spec.d_delay, d[np.maximum(times - spec.d_delay, 0)], 0)
-        e = sent - self.model.process(inputs, desired, train=times < self._train).y
+        e = sent - self.model.process(inputs, desired, **self._training.ports(block)).y
         self._symbols.add(sent[times >= self._half])
         self._symbol_errors.add(e[times >= self._half])
         return e
 
     @property
     def erle(self) -> Erle:
-        if self.model.spec.constellation:
+        if self._training:
             figure_db = ratio_db(self._symbols.value, self._symbol_errors.value)
             return Erle(figure_db, figure_db)
         return Erle(_finite(self._meter.erle_db), _finite(self._meter.held_erle_db))

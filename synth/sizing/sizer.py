@@ -59,7 +59,7 @@ class Sizer:
     def pipelining(self, spec: Spec) -> Pipelining:
         """Return the samples in a beat, and the delay, with which the feedback loop keeps up.
 
-        They are the Spec's own block, and no delay, wherever the sample rate leaves time for that.
+        They are the Spec's own wherever the sample rate leaves time for that.
         """
         hardware, clock = self.hardware, (self._measured_mhz or self.hardware.assumed_mhz) * 1e6
         if hardware.beat_rate(spec) > clock and spec.block == 1 and spec.kind.takes("block"):
@@ -70,10 +70,15 @@ class Sizer:
             clocks > spec.weight_count + _LONGEST_PIPELINE
             or hardware.core(spec, 1).cycles_per_sample <= clocks
         ):
-            return Pipelining(spec.block, 0)
+            return Pipelining(spec.block, spec.delay)
         lanes = hardware.lanes or min(math.ceil(spec.weight_count / clocks), MAX_LANES)
-        loop = hardware.core(dataclasses.replace(spec, delay=1), lanes).full_rate_lag + 1
-        return Pipelining(spec.block, math.ceil(loop / clocks) - 1)
+        # The loop depends a little on the delay itself, so repeat until that settles.
+        delay, needed = -1, spec.delay
+        while needed > delay:
+            delay = needed
+            loop = hardware.core(dataclasses.replace(spec, delay=max(delay, 1)), lanes).full_rate_lag + 1
+            needed = math.ceil(loop / clocks) - 1
+        return Pipelining(spec.block, delay)
 
     def learn_clock(self, spec: Spec, fmax_mhz: float) -> None:
         """Plan no core for a faster clock than this one reached. Under the user's, rule its algorithm out."""
