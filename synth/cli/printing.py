@@ -52,6 +52,7 @@ def describe_simulation(summary: "Summary") -> str:
             " and ".join(map(describe_erle, each)) for each in (call.double_talk_db, call.near_voice_db)
         )
         lines += [
+            "The near voice belongs in e, so the ERLE of a call says little.",
             f"Echo removed: {describe_erle(call.single_talk_db)} in single talk; {removed} in double talk",
             f"Near voice in double talk: {kept} above the damage to it",
         ]
@@ -109,8 +110,8 @@ def _clocks(cycles: int, spec: Mapping[str, Any]) -> str:
 
 
 def _clock(report: "BuildReport") -> str:
-    clauses = [f"{report.clock_mhz:g} MHz is yours"] if report.clock_mhz else []
+    clauses = [f"built for {report.clock_mhz:g} MHz"] if report.clock_mhz else []
     if report.sample_rate:
         each = " on each channel" if report.channels > 1 else ""
-        clauses.append(f"{report.required_mhz:.4g} MHz keeps up with {report.sample_rate:.10g} Hz{each}")
+        clauses.append(f"{report.required_mhz:.5g} MHz keeps up with {report.sample_rate:.10g} Hz{each}")
     return "; ".join(clauses)

@@ -62,11 +62,13 @@ def constellation(outcome: Outcome, equalised: Equalised, subject: str) -> Figur
             axes.plot(signal.real, signal.imag, ".", markersize=1.5)
             axes.plot(points.real, points.imag, "+", color=plots.COLOURS[1])
             axes.set(xlabel="I", ylabel="Q", xlim=(-1, 1), ylim=(-1, 1), aspect="equal")
+            axes.locator_params(nbins=4)
         else:
             axes.plot(signal, ".", markersize=1.5)
             axes.hlines(points, 0, count, color=plots.COLOURS[1], linewidth=0.8)
             axes.set(xlabel="symbol", ylabel="value", ylim=(-1, 1))
         axes.set_title(title)
+        axes.label_outer()
     return sheet
 
 
