@@ -1,13 +1,10 @@
 """A recording: the files of ``--x`` and ``--d``, read into full-scale units."""
 
-import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
-import soundfile
 
 from golden.spec import RequestError
 from synth.recordings import readers
@@ -255,33 +252,3 @@ def _bring_to_full_scale(
         check_clipping(" or ".join(dict.fromkeys(signal.name for signal in group)), samples, unit)
         samples.rescale(unit)
     return scale, units
-
-
-# Until the commands use results.py.
-is_audio = has_own_scale
-
-
-@contextmanager
-def writer(path: Path, recording: Recording, bits: int | None) -> Iterator[Callable[[np.ndarray], None]]:
-    """Yield a function that appends full-scale samples to a WAV or CSV file, in the units of ``d``.
-
-    Samples of ``bits`` bits go into an integer WAV. All others go into a 64-bit one, which never clips.
-    """
-    if not recording.is_audio:
-        with path.open("w", newline="\n") as text:
-            yield lambda block: text.writelines([column_text(block * recording.d_unit)])
-        return
-    subtype = "DOUBLE" if bits is None or recording.d_unit != 1 else "PCM_16" if bits <= 16 else "PCM_24"
-    try:
-        with soundfile.SoundFile(os.fsencode(path), "w", int(recording.sample_rate or 0), 1, subtype) as wav:
-            if subtype == "DOUBLE":
-                yield lambda block: wav.write(block * recording.d_unit)
-            else:
-                yield lambda block: wav.write((block * 2.0**31).astype(np.int32))
-    except soundfile.LibsndfileError as error:
-        raise OSError(f"cannot write {path}: {error.error_string} Is the disk full?") from None
-
-
-def column_text(values: np.ndarray) -> str:
-    """Return one number a line, each with the digits that read back to the same value."""
-    return "".join([f"{value!r}\n" for value in values.tolist()])

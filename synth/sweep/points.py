@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from golden.catalogue import CATALOGUE, HARDWARE
+from golden.scenarios import DEFAULT_SCENARIO, SCENARIOS, Scenario
 from golden.spec import RequestError, algorithm_named, flag
 
 Point = dict[str, Any]
@@ -25,11 +26,7 @@ _PARTICULAR = {name for row in CATALOGUE.values() for name in (*row.tuning, *row
 
 def expand(options: Mapping[str, Any]) -> list[Point]:
     """Return every combination of the listed axes. Other options go to each algorithm that takes them."""
-    if equaliser := [name for name in _EQUALISER_OPTIONS if name in options]:
-        raise RequestError(
-            f"{flag(equaliser[0])} is for equalisers, and report compares how well cores identify a plant; "
-            "`design --evm` compares equalisers"
-        )
+    _check_identifies_a_plant(options)
     listed = _UNLESS_GIVEN | {name: options[name] for name in AXES if name in options}
     axes = {name: list(dict.fromkeys(listed[name])) for name in AXES if name in listed}
     if not 0 < (count := math.prod(map(len, axes.values()))) <= MAX_POINTS:
@@ -57,3 +54,13 @@ def standard() -> list[Point]:
         *expand({"algorithm": ["lms", "clms", "nlms"], "lanes": [4]}),
         *expand({"algorithm": ["lms", "clms", "nlms"], "target": ["ice40-up5k"]}),
     ]
+
+
+def _check_identifies_a_plant(options: Mapping[str, Any]) -> None:
+    """Quality is the distance from a plant that the filter could match, so other jobs have none."""
+    purpose = "report compares how well cores identify a plant"
+    if names := [name for name in _EQUALISER_OPTIONS if name in options]:
+        raise RequestError(f"{purpose}, and {flag(names[0])} is for equalisers; `design --evm` compares them")
+    suitable = [name for name, scenario in SCENARIOS.items() if type(scenario) is Scenario]
+    if options.get("scenario", DEFAULT_SCENARIO) not in suitable:
+        raise RequestError(f"{purpose}, so its --scenario is one of {', '.join(suitable)}")

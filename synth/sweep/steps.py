@@ -15,14 +15,13 @@ from golden.scenarios import DEFAULT_SCENARIO, SCENARIOS
 from golden.spec import RequestError
 from rtl import Core
 from synth.errors import CheckError
-from synth.export import export_hdl
 from synth.flow import implement
 from synth.flow.targets import check_fit
 from synth.flow.tools import tool_versions
-from synth.request.loading import load_recording
+from synth.hdl.hdl import export_hdl
 from synth.request.options import Options
 from synth.request.sizing import choose_core, hardware_of
-from synth.request.tuning import choose_spec
+from synth.request.tuning import load_and_tune
 from synth.sweep import quality
 from synth.sweep.points import Point
 from synth.sweep.processes import kill_descendants
@@ -35,7 +34,8 @@ _NO_LIMIT = 1e6
 def core_of(point: Point) -> Core:
     """Return the core that ``build`` makes of these options."""
     options = Options.of(point)
-    return choose_core(choose_spec(options, load_recording(options)), hardware_of(options))
+    _, spec = load_and_tune(options)
+    return choose_core(spec, hardware_of(options))
 
 
 def netlist_digest(core: Core) -> str:

@@ -96,14 +96,16 @@ def convergence() -> Section:
         input and noise of rms 0.001, as the mean of {_RUNS} runs. The AR input has a pole at 0.95. The
         weights are read every {signals.checkpoints[0]} samples and interpolated, which blurs the start of
         RLS.
-        The default step of `ap` is half that of `apde`."""
+        The defaults keep different margins for louder input, so the filters end at different errors."""
     return Section("Convergence against the rivals", text, list(rows.values()), figure)
 
 
 def _best_tracker(algorithm: str) -> Spec:
     spec = tune(algorithm=algorithm, taps=_TAPS)
     best = forecast(spec, _DRIFTING.conditions()).best_step or 0.0
-    return tune(algorithm=algorithm, taps=_TAPS, **{"step": best} if spec.step else {"forgetting": 1 - best})
+    if spec.step:
+        return tune(algorithm=algorithm, taps=_TAPS, step=best)
+    return tune(algorithm=algorithm, taps=_TAPS, forgetting=1 - best, gain=spec.gain)
 
 
 def _samples_to_goal(curve: np.ndarray) -> int | str:

@@ -56,6 +56,7 @@ def test_lists_combine_and_an_option_goes_only_to_those_that_take_it():
         ("--algorithm mmax", "only a float model"),
         ("--algorithm lms --forgetting 0.99", "applies to none"),
         ("--constellation pam4", "for equalisers"),
+        ("--scenario call", "one of white, ar"),
         ("--scenario pink", "unknown scenario"),
         (f"--taps {' '.join(map(str, range(1, 300)))}", "2000 points"),
     ],
@@ -78,6 +79,13 @@ def test_a_sweep_routes_each_point_and_keeps_those_that_fail_as_rows(command):
     assert [row["lut"] for row in table] == [str(routed["lut"]), "", ""]
     for name in ("md", "html", "csv"):
         assert "DSP blocks and the chip has 8" in Path(f"out/comparison.{name}").read_text()
+
+
+def test_a_sweep_takes_the_options_that_change_a_cores_shape(command):
+    command("report --algorithm clms --taps 4 --complex --references 2 --d-delay 3 --target none --out out")
+    (row,) = rows_in("out")
+    assert (row["spec"]["complex"], row["spec"]["references"], row["spec"]["d_delay"]) == (True, 2, 3)
+    assert row["misalignment_db"] < -30
 
 
 def test_a_point_that_times_out_is_a_row(command, empty_cache):
