@@ -144,8 +144,10 @@ def _does_no_harm(spec: Spec, x: np.ndarray, d: np.ndarray) -> bool:
 
 def _advice(spec: Spec, other: Spec) -> str:
     before, after = spec.options(), other.options()
-    # All of the tuning is named, or the part left out might be chosen afresh and be other than was tried.
+    # Whatever could be chosen afresh is named, changed or not, so that the user gets what was tried.
     tuning = {*other.kind.tuning, *(["leakage"] if other.leakage else [])}
+    if other.delay and other.algorithm != spec.algorithm:
+        tuning.add("delay")
     changed = {name: value for name, value in after.items() if name in tuning or before.get(name) != value}
     words = " ".join(_typed(name, value) for name, value in changed.items() if name not in _WIDTHS)
     if spec.weight_width < spec.needed_weight_width:

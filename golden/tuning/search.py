@@ -27,6 +27,8 @@ _WORTHWHILE_OF_D = 1e-4
 """A change of pace must remove this share of d's power, or the share above of the error's: half a decibel."""
 
 _SAME_FLOOR = 1.5
+"""A floor within this factor of the usual one is not worth more trials."""
+
 _UNEXPLAINED = 0.98
 
 
@@ -73,7 +75,7 @@ def _floor_rms(evidence: Evidence, trial: Trial, error_share: float) -> float:
         return 0.0
     unexplained = min(error_share, 1.0)
     echo_to_noise = 1 / unexplained - 1
-    # Benesty, Paleologu and Ciochina's regularisation for NLMS, up to the level of x itself.
+    # This leaves the noise's power in the error after an update of NLMS. It stops at the level of x.
     share_of_x = 1 / max(math.sqrt(1 + echo_to_noise) - 1, 1)
     input_power = evidence.active_rms**2
     # An x that is weaker than the noise would drive the weights far past any likely response.

@@ -17,6 +17,7 @@ _FASTEST_NORMALISED_STEP = 0.5
 """A larger one hardly converges sooner, and adds more than a third of the noise."""
 
 _EARLY = 1 / 8
+"""The share of a recording within which a signed error should reach the noise."""
 
 _SIGN_ERROR_FLOOR = 1 / 6
 """A sign-error filter's loop gain is its step over the error's rms. It must be stable at this share of d."""
@@ -32,25 +33,15 @@ class Tuner(tuner.Tuner):
         return rounded(self._divisor(spec, floor_rms))
 
     def step(self, spec: Spec, aim: Aim) -> float:
-        loud_bound = self._bound(spec, self.evidence.headroom)
-        if spec.kind.signed_error:
-            nominal = self._sign_error_step(spec)
-            fastest = max(1.5 * nominal, self._arriving_step(spec))
-            return aim.paced(nominal, min(fastest, self._ceiling(spec)), loud_bound)
-        # A heavy regularisation slows the mean update, but a loud passage meets the whole step.
-        light = self._divisor(spec, LEAST_FLOOR * self.evidence.input_rms)
-        lightened = dataclasses.replace(
-            spec, regularization=spec.regularization and min(spec.regularization, light)
+        nominal, fastest = self._sign_error_steps(spec) if spec.kind.signed_error else self._steps(spec)
+        step = aim.paced(
+            nominal, min(fastest, self._ceiling(spec)), self._bound(spec, self.evidence.headroom)
         )
-        moments = self.moments(lightened)
-        nominal = float(lms.step_for_misadjustment(moments, self.misadjustment(spec), spec.delay))
-        on_white = float(lms.safe_step(moments, spec.delay)) / STABILITY_MARGIN
-        fastest = _FASTEST_NORMALISED_STEP if spec.kind.normalised else math.inf
-        step = aim.paced(nominal, min(on_white, fastest, self._ceiling(spec)), loud_bound)
-        if spec.kind.normalised or self.evidence.x is not None or self.evidence.steady:
-            return step
-        # For an unknown input the step is a guess, and one that is a plain shift saves the core two clocks.
-        return 2.0 ** math.floor(math.log2(step))
+        multiplies_the_error = not (spec.kind.normalised or spec.kind.signed_error)
+        if multiplies_the_error and self.evidence.x is None and not self.evidence.steady:
+            # For an unknown input the step is a guess, and one that is a plain shift saves two clocks.
+            return 2.0 ** math.floor(math.log2(step))
+        return step
 
     def moments(self, spec: Spec) -> Moments:
         return update.beat_moments(spec, self.evidence.input_rms)
@@ -101,21 +92,33 @@ class Tuner(tuner.Tuner):
         """Return what a step is divided by to give the gain on the error."""
         return _SIGN_ERROR_FLOOR * self.evidence.active_desired_rms if spec.kind.signed_error else 1.0
 
-    def _sign_error_step(self, spec: Spec) -> float:
-        input_rms, desired_rms = self.evidence.input_rms, self.evidence.desired_rms
-        misadjustment = self.misadjustment(spec)
-        # The step suits one noise level, which is unknown.
-        # Where d is the weaker signal, its noise is seldom weaker in proportion.
-        noise_rms = self.evidence.noise_share * np.clip(input_rms, desired_rms, 2 * desired_rms)
-        step = float(sign_error.step_for_misadjustment(self.moments(spec), misadjustment, noise_rms))
-        # A delayed sign keeps pushing after the error has changed sign, as if there were more taps.
-        return step / (1 + misadjustment * passages.mean_delay(spec) / spec.weight_count)
+    def _steps(self, spec: Spec) -> tuple[float, float]:
+        """Return the step that the formulas aim at on white input, and the largest that is of use."""
+        # A heavy regularisation slows the mean update, but a loud passage meets the whole step.
+        if spec.regularization:
+            light = self._divisor(spec, LEAST_FLOOR * self.evidence.input_rms)
+            spec = dataclasses.replace(spec, regularization=min(spec.regularization, light))
+        moments = self.moments(spec)
+        nominal = float(lms.step_for_misadjustment(moments, self.misadjustment(spec), spec.delay))
+        fastest = float(lms.safe_step(moments, spec.delay)) / STABILITY_MARGIN
+        return nominal, min(fastest, _FASTEST_NORMALISED_STEP) if spec.kind.normalised else fastest
 
-    def _arriving_step(self, spec: Spec) -> float:
-        """A signed error falls by a fixed amount a sample. At this step it arrives early in the recording."""
-        beats = math.inf if self.evidence.x is None else len(self.evidence.x) / spec.decimation / spec.block
-        fall = sign_error.MEAN_MAGNITUDE * float(self.moments(spec).pull)
-        return self.evidence.desired_rms / (fall * _EARLY * beats)
+    def _sign_error_steps(self, spec: Spec) -> tuple[float, float]:
+        """Return the same for a signed error, whose step suits one level of noise."""
+        evidence, moments, misadjustment = self.evidence, self.moments(spec), self.misadjustment(spec)
+        # Where d is the weaker signal, its noise is seldom weaker in proportion.
+        level = np.clip(evidence.input_rms, evidence.desired_rms, 2 * evidence.desired_rms)
+        nominal = float(
+            sign_error.step_for_misadjustment(moments, misadjustment, evidence.noise_share * level)
+        )
+        # A delayed sign keeps pushing after the error has changed sign, as if there were more taps.
+        nominal /= 1 + misadjustment * passages.mean_delay(spec) / spec.weight_count
+
+        # The error falls by a fixed amount a beat. A step that has it arrive early needs to be no larger.
+        beats = math.inf if evidence.x is None else len(evidence.x) / (spec.decimation * spec.block)
+        arriving = evidence.desired_rms / (sign_error.MEAN_MAGNITUDE * float(moments.pull) * _EARLY * beats)
+        # Either way, leave room to round up to a cheap factor.
+        return nominal, max(1.5 * nominal, arriving)
 
     def _divisor(self, spec: Spec, rms: float) -> float:
         """Return about what a normalised algorithm divides by on an input of this level."""

@@ -99,10 +99,10 @@ def test_apde_on_coloured_input(process, order, step):
     assert_settles_as_predicted(spec_of("apde", step, order=order), replace(DRIFTING, process=process), 1.0)
 
 
-@pytest.mark.parametrize("algorithm", ["lms", "clms", "nlms"])
+@pytest.mark.parametrize(("algorithm", "step"), [("lms", 1.5), ("clms", 0.125), ("nlms", 0.1875)])
 @pytest.mark.parametrize("widths", [{"weight_width": 18}, {"coefficient_width": 12}, {"data_width": 9}])
-def test_rounding(algorithm, widths):
-    spec = spec_of(algorithm, **widths)
+def test_rounding(algorithm, step, widths):
+    spec = spec_of(algorithm, step, **widths)
     result = forecast(spec, FIXED.conditions())
     expected = decibels(result.fixed_mse)
     assert expected == pytest.approx(settled(spec, FIXED, "fixed")[1], abs=0.25)
