@@ -74,7 +74,7 @@ def exhaustive(
             for coefficient_width in WIDTHS[:-2]:
                 for weight_width in (width for width in WIDTHS if width >= coefficient_width):
                     widths = {"coefficient_width": coefficient_width, "weight_width": weight_width}
-                    tunings = _tunings(bench, shape | widths)
+                    tunings = _tunings(shape | widths)
                     if holding := [spec for spec in tunings if _holds(bench, spec, problem.erle_db)]:
                         # Of the tuning, only an adder in the step changes the cost by more than a few LUTs.
                         spec = min(holding, key=lambda spec: math.frexp(spec.factor)[0])
@@ -111,13 +111,13 @@ def _least_squares_db(bench: Bench, taps: int, x_delay: int) -> float:
     return 10 * math.log10(np.sum(bench.take.d[late] ** 2) / np.linalg.lstsq(rows, bench.take.d[late])[1][0])
 
 
-def _tunings(bench: Bench, options: dict[str, Any]) -> Iterator[Spec]:
+def _tunings(options: dict[str, Any]) -> Iterator[Spec]:
     kind = CATALOGUE[options["algorithm"]]
     grid = {"step": STEPS, "threshold": (0.03, 0.06, 0.12), "regularization": (1e-3, 1e-2, 1e-1)}
     names = [name for name in grid if name in kind.tuning]
     for values in itertools.product(*(grid[name] for name in names)):
         with contextlib.suppress(RequestError):
-            yield golden.tune(bench.take.x, **options, **dict(zip(names, values, strict=True)))
+            yield golden.tune(**options, **dict(zip(names, values, strict=True)))
 
 
 def _holds(bench: Bench, spec: Spec, goal_db: float) -> bool:

@@ -81,7 +81,8 @@ class Bench:
     def outcome(self, spec: Spec) -> Outcome:
         if spec not in self._outcomes:
             run = self.take.run(spec)
-            curve_db = self._windows.erle_db(run.e)
+            # What following d earns must not pass for speed either.
+            curve_db = self._windows.erle_db(run.e) - (run.erle_db - run.held_erle_db)
             self._outcomes[spec] = Outcome(run.erle_db, run.held_erle_db, run.burst_db, curve_db)
             self.seconds += self.seconds_for(spec)
         return self._outcomes[spec]

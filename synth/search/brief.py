@@ -18,6 +18,7 @@ from synth.support.progress import note
 
 _VOICE_RATES = (4e3, 96e3)
 """An audio file at any other sample rate holds some other kind of signal."""
+_SHORTEST_CALL_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -137,9 +138,13 @@ def _is_call(brief: Brief, conditions: str | None, recording: Recording) -> bool
     if conditions or not (recording.is_audio and is_echo and is_voice):
         return conditions == "call"
     if not any(may_vary_step(held, name) for name in HARDWARE):
-        note("The options given rule out --variable-step, which a call needs: using --conditions recorded")
-        return False
-    return True
+        obstacle = "The options given rule out --variable-step, which a call needs"
+    elif len(recording.d) < _SHORTEST_CALL_SECONDS * rate:
+        obstacle = f"A recording of under {_SHORTEST_CALL_SECONDS:g} s is too short to stand for a call"
+    else:
+        return True
+    note(f"{obstacle}: using --conditions recorded")
+    return False
 
 
 def takes_all(held: FilterOptions, algorithm: str) -> bool:

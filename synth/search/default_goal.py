@@ -38,6 +38,8 @@ def default_contest(brief: Brief, diagnosis: Diagnosis, bench: Bench, sizer: Siz
     for is_whole in (True, False):
         space = Space(brief, diagnosis, Span(brief, diagnosis, diagnosis.ceiling_db, is_whole=is_whole))
         entrants = entrants_of(space, sizer)
+        # A recording in which both ends talk allows only a tiny goal, and any fixed step would pass for that.
+        entrants = [entrant for entrant in entrants if entrant.least.spec.variable_step] or entrants
         if pacer := _most_robust(entrants):
             break
     else:
@@ -63,9 +65,8 @@ def rounded_goal(erle_db: float) -> float:
 
 
 def _most_robust(entrants: list[Entrant]) -> Entrant | None:
-    """Return the default algorithm if it fits, else the dearest that does; with a variable step, if any."""
-    variable = [entrant for entrant in entrants if entrant.least.spec.variable_step]
-    fitting = [entrant for entrant in variable or entrants if not entrant.least.size.shortage]
+    """Return the default algorithm if it fits, and else the dearest that does."""
+    fitting = [entrant for entrant in entrants if not entrant.least.size.shortage]
     usual = [entrant for entrant in fitting if entrant.least.spec.algorithm == Spec.algorithm]
     return usual[0] if usual else fitting[-1] if fitting else None
 

@@ -43,10 +43,8 @@ def cautions(choice: Choice, frozen_erle_db: float) -> Iterator[Problem]:
     if trial.grade == Grade.FADES:
         remedy = "none found keeps half of the goal there; a normalised algorithm, such as nlms, does best"
         yield Problem("fading", f"the filter fades: {trial.mark.fault}; {remedy}")
-    if (
-        frozen_erle_db < min(trial.held_erle_db / 2, trial.held_erle_db - _CLEAR_DB)
-        and not diagnosis.is_steadied
-    ):
+    is_lost = frozen_erle_db < min(trial.held_erle_db / 2, trial.held_erle_db - _CLEAR_DB)
+    if is_lost and not (diagnosis.is_steadied or choice.brief.is_equaliser):
         frozen = f"with its final weights frozen the filter gives only {frozen_erle_db:.1f} dB"
         yield Problem("tracking", f"{frozen}: the response changes, so it cancels only while it adapts")
 
@@ -71,10 +69,14 @@ def limits(choice: Choice) -> list[Problem]:
 def _fragility(choice: Choice, fault: str) -> Iterator[Problem]:
     remedy = "lower the goal" + (", or use --conditions recorded" if choice.brief.is_call else "")
     yield Problem("conditions", f"the goal is met as recorded, but {fault}{_as_given(choice)}; {remedy}")
-    for candidate in choice.candidates:
-        if candidate.spec.variable_step and (shortage := candidate.size.shortage or candidate.lacking):
-            yield Problem("chip", f"{candidate.label} is too much for it: {shortage}")
-            return
+    variable = next((each for each in choice.candidates if each.spec.variable_step), None)
+    if variable is None:
+        return
+    if shortage := variable.size.shortage or variable.lacking:
+        yield Problem("chip", f"{variable.label} is too much for it: {shortage}")
+    elif variable.trial and variable.grade == Grade.SHORT:
+        reached = f"{variable.label} reaches only {variable.trial.held_erle_db:.1f} dB on this recording"
+        yield Problem("convergence", f"{reached}; a longer one gives it more time")
 
 
 def _obstacles(choice: Choice) -> Iterator[Problem]:
@@ -149,5 +151,8 @@ def _as_given(choice: Choice) -> str:
 def recording_problems(choice: Choice, frozen_erle_db: float | None = None) -> list[Problem]:
     """Return what is wrong with the recordings, and was not mended by the choice."""
     found = problems(choice.diagnosis, choice.best.spec, frozen_erle_db)
-    sets_d_delay = choice.brief.held.d_delay is None
-    return [problem for problem in found if not (problem.kind == "late" and sets_d_delay)]
+    mended = {"late"} if choice.brief.held.d_delay is None else set()
+    if choice.brief.is_equaliser and choice.meets_goal:
+        # Following a changing channel is an equaliser's job, and such a change can look like either of these.
+        mended |= {"drift", "carrier"}
+    return [problem for problem in found if problem.kind not in mended]

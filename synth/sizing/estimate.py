@@ -68,10 +68,10 @@ def features(core: Core, target: Target) -> Counter[str]:
     # A DSP block holds the registers of its two operands and of their product.
     counts["registers"] -= 4 * operand_width(core.dsp) * core.multipliers
     counts["product_bits"] = 0 if target.has_dsp else core.product_bits
-    for depth, width in core.memories:
-        placed = place(depth, width, target.fabric)
+    for depth, bits in core.memories:
+        placed = place(depth, bits, target.fabric)
         # A RAM block holds the register of its read port.
-        counts["registers"] -= width if placed.blocks else 0
+        counts["registers"] -= bits if placed.blocks else 0
         counts.update(
             lut_rams=placed.lut_rams, memory_joins=placed.multiplexed, stored_bits=placed.flip_flops
         )

@@ -59,3 +59,10 @@ def test_a_fixed_step_fails_a_call_that_was_asked_for_and_is_spared_one_that_was
     met = design(FAR, echo_of(FAR), "--erle 25 --algorithm nlms --step 0.5", rate=RATE)
     assert met["conditions"] == "recorded"
     assert "rule out --variable-step" in met["printed"]
+
+
+def test_without_a_goal_a_recording_of_double_talk_still_gets_a_variable_step(design):
+    near = voice.talker(np.random.default_rng(2), len(FAR))
+    summary = design(FAR, echo_of(FAR) + near, "--algorithm apde", rate=RATE)
+    assert summary["spec"]["variable_step"]
+    assert covers(summary, 0, 42 + 64)

@@ -62,15 +62,17 @@ def test_a_goal_above_the_best_fixed_filter_is_not_met_by_following(design):
     summary = design(x, d, f"--algorithm nlms --erle {goal_db}", status=1)
     assert goal_db > summary["diagnosis"]["ceiling_db"] + 0.5
     assert summary["limited_by"] == "noise"
+    assert summary["held_erle_db"] == pytest.approx(summary["diagnosis"]["ceiling_db"], abs=0.5)
 
 
-def test_a_television_under_a_vacuum_cleaner_is_kept(design, shared_data):
+@pytest.mark.parametrize("rate", [None, 21000], ids=["recorded", "call"])
+def test_a_television_under_a_vacuum_cleaner_is_kept(design, shared_data, rate):
     x, d = soundfile.read(shared_data / "noise" / "vacuum.flac")[0].T
-    e = error_of(design(x, d, "--algorithm nlms"), x, d)
+    e = error_of(design(x, d, "--algorithm nlms", rate=rate), x, d)
     # The path changes before sample 50,000. After that, least squares shows the television alone.
-    rows = np.column_stack([np.roll(x, lag)[55000:] for lag in range(8)])
+    rows = np.column_stack([np.roll(x, lag)[55000:] for lag in range(32)])
     television = d[55000:] - rows @ np.linalg.lstsq(rows, d[55000:])[0]
-    assert kept_share(e[55000:], television) > 0.85
+    assert kept_share(e[55000:], television) > 0.9
 
 
 def test_without_a_goal_the_taps_cover_a_response_that_drifts(design):

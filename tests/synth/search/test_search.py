@@ -20,7 +20,7 @@ def bench_for(x, d):
 
 
 def test_the_choice_is_near_the_best_of_an_exhaustive_search():
-    assert design_search.compare(design_search.PROBLEMS[0], ["sign-sign"])["excess %"] <= 15
+    assert design_search.compare(design_search.PROBLEMS[3])["excess %"] <= 15
 
 
 @pytest.mark.parametrize(
