@@ -129,11 +129,3 @@ class _Top(Elaboratable):
             self._module, i_clk=ClockSignal(), i_rst=reset, o_passed=passed.o, o_failed=failed.o
         )
         return m
-
-
-def build_bitstream(
-    spec: Any, lanes: int, name: str, board: str, *, control: bool = False, timeout: float = TIMEOUT
-) -> tuple[dict[str, str | bytes], dict[str, Any]]:
-    core = Core(spec, lanes, control, TARGETS[BOARDS[board].target].dsp)
-    files, report = build_selftest(core, name, board, timeout=timeout)
-    return files, vars(report)

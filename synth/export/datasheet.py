@@ -1,13 +1,13 @@
 """A build's report to read: the core's datasheet, in Markdown."""
 
 from collections import Counter
-from typing import Any
 
 from golden.formats import Formats
 from rtl import Core
 from rtl.cells.dsp import PRIMITIVES
 from synth.export.files import registers_of
 from synth.export.ports import hdl_ports
+from synth.export.report import BuildReport
 from synth.export.templates import render
 from synth.flow.targets import target_named
 from synth.hdl.verilog import PORTABLE_MACRO
@@ -15,19 +15,16 @@ from synth.hdl.verilog import PORTABLE_MACRO
 _SAMPLES_DRAWN = 2
 
 
-def datasheet(core: Core, name: str, report: Any) -> str:
+def datasheet(core: Core, name: str, report: BuildReport) -> str:
     """Return the datasheet of ``core``, whose ``report.json`` is ``report``."""
     spec = core.spec
-    if isinstance(report, dict):
-        report = dict.fromkeys(("clock_mhz", "held_erle_db", "safe_levels", "board")) | report
-        report["verification"] = {"samples_over_channels": None} | report["verification"]
     return render(
         "datasheet.md",
         name=name,
         core=core,
         spec=spec,
         report=report,
-        target=target_named(report["target"] if isinstance(report, dict) else report.target),
+        target=target_named(report.target),
         formats=Formats(spec).table(),
         ports=hdl_ports(core),
         waveform=waveform(core.cycles_per_sample, core.latency_cycles),
