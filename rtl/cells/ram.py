@@ -25,7 +25,7 @@ _BYTE = 9
 
 
 class RamBlock(wiring.Component):
-    """A memory with a write port and a registered read port. A word that is read as it is written is unknown.
+    """A memory with a registered read port. A word that is read while it is written is unknown.
 
     ``read_data`` comes ``latency`` clocks after ``read_address``. With ``output_register`` that is two,
     and otherwise one, and then ``read_enable`` can hold it. ``memory`` has the words for a simulator.

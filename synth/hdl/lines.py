@@ -1,5 +1,6 @@
 """Lines of HDL: indentation, lists, paragraphs and wrapping."""
 
+import itertools
 import re
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 LINE_WIDTH = 110
 
 _NOTE_WIDTH = 100
+_SHORTEST_PIECE = 40
 _DIRECTIVE = re.compile(r"\s*(verilator|synthesis|synopsys|pragma)", re.IGNORECASE)
 
 
@@ -52,7 +54,23 @@ def wrapped(lines: Iterable[str], comment: str) -> Iterator[str]:
         if len(line) <= LINE_WIDTH or comment in code or "X_INTERFACE" in code:
             yield line
         else:
-            hanging = " " * (len(line) - len(code) + 4)
-            yield from textwrap.wrap(
-                line, LINE_WIDTH, subsequent_indent=hanging, break_long_words=False, break_on_hyphens=False
-            )
+            yield from _broken(line, hanging=" " * (len(line) - len(code) + 4))
+
+
+def _broken(line: str, hanging: str) -> Iterator[str]:
+    """Cut at a space late in each line, and of those at the one inside the fewest brackets."""
+    while len(line) > LINE_WIDTH:
+        depths = list(
+            itertools.accumulate((mark in "([{") - (mark in ")]}") for mark in line[: LINE_WIDTH + 1])
+        )
+        spaces = [index for index in range(len(hanging) + _SHORTEST_PIECE, len(depths)) if line[index] == " "]
+        if not spaces:
+            break
+        cut = min(spaces, key=lambda index: (depths[index], not _starts_clause(line[index + 1 :]), -index))
+        yield line[:cut]
+        line = hanging + line[cut + 1 :]
+    yield line
+
+
+def _starts_clause(text: str) -> bool:
+    return text.startswith(("when ", "else ", "? ", ": ", "+ ", "- ", "& ", "| ", "and ", "or "))
