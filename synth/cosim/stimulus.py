@@ -111,8 +111,7 @@ def random_stimulus(core: Core, samples: int, random: np.random.Generator) -> St
 
 def flushing_stimulus(core: Core) -> Stimulus:
     """Return the frozen silence after which every channel's updates have landed in its stored weights."""
-    samples = max(core.flush_samples, 1) * core.spec.block
-    channel = np.tile(np.arange(core.channels), samples)
+    channel = np.tile(np.arange(core.channels), max(core.flush_samples, 1)).repeat(core.spec.block)
     d = np.zeros(code_shape(core.spec, len(channel)), np.int64)
     return Stimulus.of(core, np.zeros(_model_shape(core.spec, d), np.int64), d, freeze=True, channel=channel)
 

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from golden.factors import ceil_div
 from golden.spec import RequestError
 from rtl import Core
 from synth.cosim.stimulus import Flags, Stimulus, channel_numbers
 
 _REPEATS = 0.1
-"""The share of samples that are on the same channel as the sample before."""
+"""The share of beats that are on the same channel as the beat before."""
 
 _STRAYS = 0.01
 """The share that have a channel number past the last, where the port can carry one."""
@@ -52,13 +53,16 @@ def trunk_traffic(
     if not len(source):
         raise RequestError("x and d hold no samples")
     used = np.arange(core.channels) if among is None else np.array(among)
-    channel = _channel_order(core, used, len(source) if samples is None else samples, random)
+    samples, block = len(source) if samples is None else samples, core.spec.block
+    beats = ceil_div(samples, block)
+    channel = _channel_order(core, used, beats, random).repeat(block)[:samples]
     numbers = channel_numbers(core)
     starts = np.arange(numbers) * len(source) // core.channels
     played = source[(starts[channel] + _earlier_on_channel(channel)) % len(source)]
     gains = random.uniform(0.5, 1, numbers) * random.choice([-1, 1], numbers)
     scaled_d = (played.d.T * gains[channel]).T.astype(played.d.dtype)
-    clear = _clears(len(used), len(channel), random)
+    clear = np.zeros(samples, bool)
+    clear[::block] = _clears(len(used), beats, random)
     return Traffic(played.x_for_model(core.spec), scaled_d, channel, clear)
 
 
@@ -75,16 +79,16 @@ def equaliser_modes(samples: int, seed: int = 0) -> tuple[Flags, Flags]:
 
 
 def _channel_order(
-    core: Core, used: NDArray[np.int64], samples: int, random: np.random.Generator
+    core: Core, used: NDArray[np.int64], beats: int, random: np.random.Generator
 ) -> NDArray[np.int64]:
     """Shuffled rounds, so that no channel is left out, with repeats and strays put between."""
-    rounds = np.tile(used, (samples // len(used) + 1, 1))
+    rounds = np.tile(used, (beats // len(used) + 1, 1))
     order = random.permuted(rounds, axis=1).ravel()
     order = order.repeat(random.geometric(1 - _REPEATS, len(order)))
     if channel_numbers(core) > core.channels:
         places = np.flatnonzero(random.random(len(order)) < _STRAYS)
         order = np.insert(order, places, random.integers(core.channels, channel_numbers(core), len(places)))
-    return order[:samples]
+    return order[:beats]
 
 
 def _earlier_on_channel(channel: NDArray[np.int64]) -> NDArray[np.int64]:
@@ -95,9 +99,9 @@ def _earlier_on_channel(channel: NDArray[np.int64]) -> NDArray[np.int64]:
     return earlier
 
 
-def _clears(channels: int, samples: int, random: np.random.Generator) -> Flags:
+def _clears(channels: int, beats: int, random: np.random.Generator) -> Flags:
     """They fall in the second quarter of the run: there is something to forget, and time to learn again."""
-    clear = np.zeros(samples, bool)
-    if channels > 1 and samples >= 4:
-        clear[random.integers(samples // 4, samples // 2, math.ceil(_SHARE_CLEARED * channels))] = True
+    clear = np.zeros(beats, bool)
+    if channels > 1 and beats >= 4:
+        clear[random.integers(beats // 4, beats // 2, math.ceil(_SHARE_CLEARED * channels))] = True
     return clear

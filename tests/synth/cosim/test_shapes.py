@@ -96,3 +96,13 @@ def test_a_part_beat_teaches_nothing_and_ends_the_run():
     with pytest.raises(golden.RequestError, match="only the last call"):
         session.process(x, d)
     assert_array_equal(session.finish(), model.weight_codes)
+
+
+def test_a_trunk_of_wide_beats_keeps_each_beat_on_one_channel():
+    spec = spec_of("clms", taps=5, block=2)
+    core = Core(spec, channels=3)
+    traffic = cosim.trunk_traffic(core, *identification(spec, 81)[:2])
+    assert_array_equal(traffic.channel[:-1:2], traffic.channel[1::2])
+    assert traffic.clear[::2].any()
+    result = cosim.verify(core, **vars(traffic), simulator="amaranth")
+    assert (result.compared_outputs, result.compared_weights) == (81, 15)

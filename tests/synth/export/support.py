@@ -34,7 +34,7 @@ CASES = {
 OPTION_CASES = {
     "channels": {"algorithm": "nlms", "taps": 3, "channels": 5, "tlast": True, "control": True, "x_delay": 2},
     "complex": {"algorithm": "lms", "taps": 2, "complex": True, "references": 2, "control": True},
-    "block": {"algorithm": "clms", "taps": 2, "block": 3, "data_width": 20, "tlast": True},
+    "block": {"algorithm": "clms", "taps": 2, "block": 3, "data_width": 20, "channels": 2},
     "equaliser": {
         "algorithm": "clms",
         "taps": 4,
