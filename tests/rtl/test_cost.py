@@ -11,6 +11,9 @@ from synth.flow import implement
 from synth.request.sizing import choose_core, hardware_of
 from synth.request.tuning import choose_spec
 
+# The tuning sets the word lengths, so it is given: these guards are for the hardware alone.
+LMS, CLMS = "lms --taps 32 --step 0.5", "clms --taps 32 --step 0.0625"
+
 
 def core(algorithm, taps, lanes=1, **options):
     return rtl.Core(golden.tune(algorithm=algorithm, taps=taps, **options), lanes, dsp="ecp5")
@@ -51,13 +54,13 @@ def test_no_multiplexer_stands_between_a_ram_block_and_its_register(taps, lanes)
 @pytest.mark.parametrize(
     ("options", "clocks", "dsp", "lut"),
     [
-        ("lms --taps 32 --lanes 32 --delay auto", 1, 64, 3390),
-        ("clms --taps 32 --lanes 32 --delay auto", 1, 32, 3900),
-        ("clms --taps 32 --lanes 32 --lookahead auto", 1, 46, 7157),
-        ("lms --taps 32", 39, 2, 470),
-        ("clms --taps 32", 38, 1, 500),
-        ("clms --taps 32 --lanes 8", 13, 8, 1650),
-        ("rls --taps 16 --lanes 4", 125, 22, 3500),
+        (f"{LMS} --lanes 32 --delay auto", 1, 64, 3390),
+        (f"{CLMS} --lanes 32 --delay auto", 1, 32, 3900),
+        (f"{CLMS} --lanes 32 --lookahead auto", 1, 46, 7157),
+        (LMS, 39, 2, 470),
+        (CLMS, 38, 1, 500),
+        (f"{CLMS} --lanes 8", 13, 8, 1650),
+        ("rls --taps 16 --lanes 4 --p-limit 4096", 125, 22, 3500),
         ("apde --taps 512 --target ice40-up5k", 551, 5, 3800),
     ],
 )
