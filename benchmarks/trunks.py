@@ -6,13 +6,12 @@ Nothing is synthesised. A trunk fits if it keeps up at a cautious clock, and the
 fifth of the chip's LUTs free.
 """
 
-import bisect
-from functools import partial
 from typing import Any
 
 from tabulate import tabulate
 
 import golden
+from rtl.cells.placement import place
 from synth.flow.targets import TARGETS, Target
 from synth.sizing.estimate import estimate
 from synth.sizing.lanes import Hardware, TooSlow, choose_lanes
@@ -20,8 +19,9 @@ from synth.sizing.lanes import Hardware, TooSlow, choose_lanes
 SAMPLE_RATE = 8000
 CLOCK_MHZ = 100
 USABLE_LUTS = 0.8
-CHANNELS = (8, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024)
-TAILS_MS = (16, 32, 64, 128)
+RAM_BLOCK_BITS = 18 * 1024
+CHANNELS = (4, 8, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512)
+TAILS_MS = (32, 64, 128)
 CHIPS = ("ecp5-25k", "ecp5-45k", "ecp5-85k")
 FILTERS: dict[str, dict[str, Any]] = {
     "nlms": {"algorithm": "nlms"},
@@ -29,18 +29,23 @@ FILTERS: dict[str, dict[str, Any]] = {
 }
 
 
-def is_too_large(spec: golden.Spec, target: Target, channels: int) -> bool:
+def fits(spec: golden.Spec, target: Target, channels: int) -> bool:
+    """The quickest checks come first."""
+    capacity = target.capacity
+    if channels * spec.taps * (spec.weight_width + spec.data_width) > capacity["ram"] * RAM_BLOCK_BITS:
+        return False
     core = choose_lanes(spec, Hardware(target, SAMPLE_RATE, CLOCK_MHZ, channels=channels))
-    if isinstance(core, TooSlow) or core.multipliers > target.capacity["dsp"]:
-        return True
-    needed = estimate(core, target)
-    return needed["ram"] > target.capacity["ram"] or needed["lut"] > USABLE_LUTS * target.capacity["lut"]
+    return (
+        not isinstance(core, TooSlow)
+        and core.multipliers <= capacity["dsp"]
+        and sum(place(*memory, target.fabric).blocks for memory in core.memories) <= capacity["ram"]
+        and estimate(core, target)["lut"] <= USABLE_LUTS * capacity["lut"]
+    )
 
 
 def most_channels(options: dict[str, Any], tail_ms: int, chip: str) -> int:
     spec = golden.tune(taps=tail_ms * SAMPLE_RATE // 1000, sample_rate=SAMPLE_RATE, **options)
-    fitting = bisect.bisect_left(CHANNELS, True, key=partial(is_too_large, spec, TARGETS[chip]))
-    return CHANNELS[fitting - 1] if fitting else 0
+    return next((count for count in reversed(CHANNELS) if fits(spec, TARGETS[chip], count)), 0)
 
 
 def main() -> None:

@@ -13,6 +13,9 @@ from golden.factors import signed_digits
 from rtl.cells.dsp import DspBlock, operand_width
 from rtl.schedule.timed import Timed
 
+_SHIFTS_A_CLOCK = 2
+"""Two ranks of selection make one multiplexer of four inputs."""
+
 
 def reduce_tree(
     terms: Sequence[Timed], combine: Callable[[Timed, Timed], Timed], name: str, fan_in: int = 2
@@ -96,14 +99,12 @@ def _scale(value: Timed, constant: Timed, name: str) -> Timed:
 def shift_right(value: Timed, exponent: Timed, fraction: int, name: str) -> Timed:
     """Return ``value * 2**-exponent``, rounded down to one bit more than it will be rounded to."""
     result = value.truncated(fraction + 1)
-    for low in range(0, len(exponent), 2):
-        amount = replace(exponent, value=exponent.value[low : low + 2])
-        for bit in range(len(amount)):
-            stride = 1 << low + bit
-            result = result.map(lambda bits, by, b=bit, s=stride: Mux(by[b], _floor(bits, s), bits), amount)
+    for first in range(0, len(exponent), _SHIFTS_A_CLOCK):
+        for bit in range(first, min(first + _SHIFTS_A_CLOCK, len(exponent))):
+            result = result.map(functools.partial(_shifted_if, bit), exponent)
         result = result.reg(name)
     return result
 
 
-def _floor(bits: Any, shift: int) -> Any:
-    return bits[min(shift, len(bits) - 1) :].as_signed()
+def _shifted_if(bit: int, value: Any, exponent: Any) -> Any:
+    return Mux(exponent[bit], value[min(1 << bit, len(value) - 1) :].as_signed(), value)
