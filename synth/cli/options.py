@@ -85,7 +85,7 @@ FILTER = (
     Option("weight_range", int, "R", "weights span -R to R; a power of two; default 4"),
     Option("step", float, "MU", "step size, as in w += step e x; also as 1/128 or 2^-7"),
     Option("variable_step", bool, "", "the core sets its own step, and survives double talk"),
-    Option("step_window", int, "N", "samples in the variable step's 32 ms block; follows the sample rate"),
+    Option("step_window", int, "N", "samples in the variable step's 32 ms window; follows the sample rate"),
     Option("threshold", float, "T", "clipping level, in full-scale units"),
     Option("forgetting", float, "LAMBDA", "forgetting factor of rls and crls"),
     Option("gain", float, "GAMMA", "gain of crls"),
@@ -119,7 +119,7 @@ GROUPS = {
         Option("d", str, "FILE", "the desired signal, likewise", _READING),
         Option("scale", float, "VALUE", "full scale in tables and arrays", _READING, (1e-100, 1e100)),
         Option("scenario", str, "NAME", "built-in signals in place of files: white (the default), ar, arma, "
-               "sparse, drift, call or multipath"),
+               "sparse, drift, call, multipath or fixed-multipath"),
         Option("samples", int, "N", "length of the scenario", _RUNNING, (1, 10_000_000)),
         Option("seed", int, "N", "seed of the scenario; default 0", _RUNNING, (0, 2**32 - 1)),
         Option("train", int, "N", "an equaliser's first N symbols are known to it", _RUNNING,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,9 +15,11 @@ from synth.request.loading import call_of
 from synth.request.options import Options
 from synth.request.training import training_of
 from synth.runs import equaliser
-from synth.runs.call import HeardCall
 from synth.runs.equaliser import Equalised
 from synth.support.progress import step
+
+if TYPE_CHECKING:
+    from synth.runs.call import HeardCall
 
 _SPECTRUM_SAMPLES = 1 << 18
 
@@ -28,7 +31,7 @@ class Outcome:
     recording: Recording
     trace: Trace
     equalised: Equalised | None
-    call: HeardCall | None
+    call: "HeardCall | None"
 
     @property
     def user_weights(self) -> np.ndarray:
@@ -53,6 +56,9 @@ def run_model(
         model = golden.Filter(spec, engine)
         trace = measure(model, recording, training=training, keep=keep, write=write, progress=advance)
     equalised = equaliser.assess(spec, recording, trace, training) if training else None
-    return Outcome(
-        spec, engine, recording, trace, equalised, HeardCall.of(call, spec, trace) if call else None
-    )
+    heard = None
+    if call:
+        from synth.runs.call import HeardCall  # It loads SciPy, which takes longer than a short run.
+
+        heard = HeardCall.of(call, spec, trace)
+    return Outcome(spec, engine, recording, trace, equalised, heard)

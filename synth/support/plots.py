@@ -9,6 +9,7 @@ from matplotlib.rcsetup import cycler
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#7f7f7f")
 """Okabe and Ito's palette, which colour-blind readers can tell apart, with grey for its yellow."""
+GREY = COLOURS[-1]
 
 STYLE: Any = {
     "axes.grid": True,

@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from golden.metrics import decibels
 from synth.analysis.ensemble import Ensemble
 from synth.analysis.measure import Trace
-from synth.runs import special_plots
 from synth.runs.outcome import Outcome
+from synth.runs.plots import radio
 from synth.runs.summary import Summary
 from synth.support import plots
 
@@ -41,25 +41,27 @@ def draw(outcome: Outcome, summary: Summary, ensemble: Ensemble | None) -> dict[
         _learning_curve(sheet("learning_curve", "Learning curve"), trace, time)
     _weights(sheet("weights", "Final weights", is_over_time=False), outcome)
     if outcome.equalised:
-        special_plots.evm(sheet("evm", "EVM"), outcome.equalised, trace.samples, rate or 1)
+        radio.evm(sheet("evm", "EVM"), outcome.equalised, trace.samples, rate or 1)
     else:
         _erle(sheet("erle", "ERLE"), trace, time)
     if trace.steps:
         _step(sheet("step", "Step"), trace.steps, rate or 1)
     if spec.complex and not outcome.equalised:
-        special_plots.spectra(sheet("spectra", "Spectra", is_over_time=False), outcome, rate)
+        radio.spectra(sheet("spectra", "Spectra", is_over_time=False), outcome, rate)
     for figure in sheets.values():
         plots.legend_above(figure.axes[0])
 
     if outcome.equalised:
-        sheets["constellation"] = special_plots.constellation(outcome, outcome.equalised, subject)
+        sheets["constellation"] = radio.constellation(outcome, outcome.equalised, subject)
     if outcome.call:
-        sheets["call"] = special_plots.call(outcome.call, subject)
+        from synth.runs.plots.call import draw_call  # It loads SciPy, which the other plots do not need.
+
+        sheets["call"] = draw_call(outcome.call, subject)
     return {f"{name}.png": plots.png(figure) for name, figure in sheets.items()}
 
 
 def _learning_curve(axes: Any, trace: Trace, time: np.ndarray) -> None:
-    axes.plot(time, decibels(trace.d.variances), color=plots.COLOURS[-1], label="d")
+    axes.plot(time, decibels(trace.d.variances), color=plots.GREY, label="d")
     axes.plot(time, decibels(trace.e.variances), label="e")
     if trace.misalignment is not None:
         axes.plot(time, decibels(trace.misalignment), label=_MISALIGNMENT)
@@ -120,7 +122,7 @@ def _weights(axes: Any, outcome: Outcome) -> None:
         style = {"marker": "o", "linestyle": "", "fillstyle": "none"} if are_few else {"linewidth": 0.5}
         axes.plot(places, shown(plant_path[-1]), label="h (plant)", zorder=1.5, **style)
     for reference in range(1, spec.references):
-        axes.axvline(reference * spec.taps - 0.5, color=plots.COLOURS[-1], linewidth=0.8)
+        axes.axvline(reference * spec.taps - 0.5, color=plots.GREY, linewidth=0.8)
     axes.set(
         xlabel="tap" if spec.references == 1 else "tap, one reference after another",
         ylabel="magnitude of the weight" if spec.complex else "weight",

@@ -1,4 +1,4 @@
-"""The plots that only some runs have: those of I/Q data, of an equaliser, and of the test call."""
+"""The plots of I/Q data and of an equaliser."""
 
 from typing import Any
 
@@ -8,8 +8,6 @@ from matplotlib.figure import Figure
 
 from golden.constellations import CONSTELLATIONS
 from golden.metrics import decibels
-from golden.voice import DOUBLE_TALK, PATH_CHANGE_SECONDS
-from synth.runs.call import HeardCall
 from synth.runs.equaliser import Equalised
 from synth.runs.outcome import Outcome
 from synth.support import plots
@@ -17,8 +15,6 @@ from synth.support import plots
 _SPECTRUM_BINS = 512
 _SCATTERED_SYMBOLS = 3000
 _EVM_POINTS = 200
-_CALL_WINDOW_SECONDS = 0.5
-_GREY = plots.COLOURS[-1]
 
 
 def spectra(axes: Any, outcome: Outcome, sample_rate: float | None) -> None:
@@ -26,7 +22,7 @@ def spectra(axes: Any, outcome: Outcome, sample_rate: float | None) -> None:
     count = min(len(outcome.trace.last_outputs.e), (outcome.trace.samples + 1) // 2)
     signals = {"d": outcome.recording.d[-count:], "e": outcome.trace.last_outputs.e[-count:]}
     bins = max(min(_SPECTRUM_BINS, count // 8), 4)
-    for (name, signal), colour in zip(signals.items(), (_GREY, plots.COLOURS[0]), strict=True):
+    for (name, signal), colour in zip(signals.items(), (plots.GREY, plots.COLOURS[0]), strict=True):
         with np.errstate(all="ignore"):
             density, frequencies = mlab.psd(signal, bins, Fs=sample_rate or 1, sides="twosided")
         axes.plot(frequencies, decibels(density * (sample_rate or 1)), color=colour, label=name)
@@ -69,33 +65,4 @@ def constellation(outcome: Outcome, equalised: Equalised, subject: str) -> Figur
             axes.set(xlabel="symbol", ylabel="value", ylim=(-1, 1))
         axes.set_title(title)
         axes.label_outer()
-    return sheet
-
-
-def call(heard: HeardCall, subject: str) -> Figure:
-    """Draw the levels of the call's parts, and under them the echo that was removed."""
-    window = round(_CALL_WINDOW_SECONDS * heard.call.sample_rate)
-
-    def level(signal: np.ndarray) -> np.ndarray:
-        with np.errstate(all="ignore"):
-            power = np.mean(signal[: len(signal) // window * window].reshape(-1, window) ** 2, axis=1)
-        return decibels(np.where(power > 1e-12, power, np.nan))
-
-    echo, near, damage = map(level, (heard.call.echo, heard.call.near, heard.damage))
-    time = (np.arange(len(echo)) + 0.5) * _CALL_WINDOW_SECONDS
-    sheet, (levels, removed) = plots.figure(2, 1, size=(8.2, 5.6), sharex=True)
-    sheet.suptitle(f"The test call: {subject}")
-    levels.plot(time, echo, color=_GREY, label="echo")
-    levels.plot(time, near, color=plots.COLOURS[2], label="near voice")
-    levels.plot(time, damage, color=plots.COLOURS[1], label="echo left, and damage to the near voice")
-    levels.set(ylabel="power (dB of full scale)")
-    removed.plot(time, echo - damage)
-    removed.set(xlabel="time (s)", ylabel="echo removed (dB)", xlim=(0, time[-1]))
-    for axes in (levels, removed):
-        spans = [axes.axvspan(*passage, color=_GREY, alpha=0.15, linewidth=0) for passage in DOUBLE_TALK]
-        change = axes.axvline(PATH_CHANGE_SECONDS, color="black", linestyle=":", linewidth=1)
-    spans[0].set_label("double talk")
-    change.set_label("the path changes")
-    for axes in (levels, removed):
-        plots.legend_above(axes)
     return sheet
