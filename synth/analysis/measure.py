@@ -167,10 +167,6 @@ def clamped(signal: np.ndarray) -> np.ndarray:
     return np.clip(signal, -1, 1)
 
 
-def describe_erle(erle_db: float) -> str:
-    return "undefined" if math.isnan(erle_db) else f"{erle_db:.1f} dB"
-
-
 class _LastOutputs:
     """The last ``count`` outputs of a run."""
 

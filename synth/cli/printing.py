@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from golden.spec import Spec, flag
-from synth.analysis.measure import describe_erle
 from synth.request.options import AUTO, Options
 from synth.request.tuning import chosen_names, settled_options
 
@@ -43,17 +42,17 @@ def _as_typed(name: str, value: object, asked: object) -> str:
 def describe_simulation(summary: "Summary") -> str:
     """Return the lines that end a simulation."""
     if summary.evm_db is None:
-        figures = f"ERLE: {describe_erle(summary.erle_db)} over the second half of {summary.samples} samples"
-        lines = [f"{figures}; with held weights {describe_erle(summary.held_erle_db)}"]
+        figures = f"ERLE: {_in_db(summary.erle_db)} over the second half of {summary.samples} samples"
+        lines = [f"{figures}; with held weights {_in_db(summary.held_erle_db)}"]
     else:
         lines = [f"EVM: {_symbols(summary)} over the second half of {summary.samples} symbols"]
     if call := summary.call:
         removed, kept = (
-            " and ".join(map(describe_erle, each)) for each in (call.double_talk_db, call.near_voice_db)
+            " and ".join(map(_in_db, each)) for each in (call.double_talk_db, call.near_voice_db)
         )
         lines += [
             "The near voice belongs in e, so the ERLE of a call says little.",
-            f"Echo removed: {describe_erle(call.single_talk_db)} in single talk; {removed} in double talk",
+            f"Echo removed: {_in_db(call.single_talk_db)} in single talk; {removed} in double talk",
             f"Near voice in double talk: {kept} above the damage to it",
         ]
     if ensemble := summary.ensemble:
@@ -76,9 +75,7 @@ def describe_build(report: "BuildReport") -> str:
     if has_channels:
         rows["channels"] = f"{report.channels}, verified on {checked.samples_over_channels} more samples"
     if report.evm_db is None:
-        fixed, held, floating = map(
-            describe_erle, (report.erle_db, report.held_erle_db, report.float_erle_db)
-        )
+        fixed, held, floating = map(_in_db, (report.erle_db, report.held_erle_db, report.float_erle_db))
         rows["ERLE"] = f"{fixed}; with held weights {held}; float model {floating}"
     else:
         rows["EVM"] = _symbols(report)
@@ -101,7 +98,7 @@ def describe_build(report: "BuildReport") -> str:
 def _symbols(result: "Summary | BuildReport") -> str:
     rate = result.symbol_error_rate
     errors = "" if rate is None or math.isnan(rate) else f", and {100 * rate:.3g} % of the symbols wrong"
-    return f"{result.evm_db:.1f} dB{errors}"
+    return f"{_in_db(result.evm_db)}{errors}"
 
 
 def _clocks(cycles: int, spec: Mapping[str, Any]) -> str:
@@ -115,3 +112,7 @@ def _clock(report: "BuildReport") -> str:
         each = " on each channel" if report.channels > 1 else ""
         clauses.append(f"{report.required_mhz:.5g} MHz keeps up with {report.sample_rate:.10g} Hz{each}")
     return "; ".join(clauses)
+
+
+def _in_db(figure: float | None) -> str:
+    return "undefined" if figure is None or math.isnan(figure) else f"{figure:.1f} dB"
