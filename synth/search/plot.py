@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from golden.metrics import decibels
+from synth.search.bench import Grade
 from synth.search.choice import Choice
 from synth.search.conditions import DoubleTalk
 from synth.support import plots
@@ -13,6 +14,7 @@ _PALE = "#b0b0b0"
 _COLUMNS = 1500
 """A waveform is drawn as its extremes in this many stretches."""
 _LEVEL_SECONDS = 0.1
+_REMARKS = {Grade.HOLDS: "", Grade.FADES: ", fades"}
 
 
 def overview(choice: Choice, d_unit: float) -> bytes:
@@ -64,10 +66,12 @@ def _shown(choice: Choice, erle_db: float) -> float:
 
 def _draw_costs(panel: Axes, choice: Choice) -> None:
     shown = [(each, each.trial) for each in reversed(choice.candidates) if each.trial]
-    colours = [_GREEN if each is choice.best else _BLUE if each.meets_goal else _GREY for each, _ in shown]
+    colours = [
+        _GREEN if each is choice.best else _BLUE if each.grade == Grade.HOLDS else _GREY for each, _ in shown
+    ]
     names, costs = [each.label for each, _ in shown], [each.size.cost for each, _ in shown]
     labels = [
-        f"{_shown(choice, trial.held_erle_db):.1f} dB" + ("" if each.meets_goal else ", fails")
+        f"{_shown(choice, trial.held_erle_db):.1f} dB" + _REMARKS.get(trial.grade, ", fails")
         for each, trial in shown
     ]
     panel.bar_label(panel.barh(names, costs, 0.65, color=colours), labels, padding=3)

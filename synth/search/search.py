@@ -200,7 +200,7 @@ class Search:
 
 def _report(candidate: Candidate) -> None:
     if trial := candidate.trial:
-        figures = f"taps {trial.spec.taps}, {trial.held_erle_db:.3g} dB, cost {candidate.size.cost:.0f}"
+        figures = f"taps {trial.spec.taps}, {trial.held_erle_db:.1f} dB, cost {candidate.size.cost:.0f}"
         note(f"  {candidate.label}: {figures}; {_PROGRESS[trial.grade]}")
 
 

@@ -6,6 +6,7 @@ import pytest
 import golden
 from golden import voice
 from golden.spec import Spec
+from synth.sizing.estimate import estimate
 from tests.synth.search.signals import X, covers, echo_of
 
 pytestmark = pytest.mark.usefixtures("no_tools")
@@ -66,3 +67,11 @@ def test_without_a_goal_a_recording_of_double_talk_still_gets_a_variable_step(de
     summary = design(FAR, echo_of(FAR) + near, "--algorithm apde", rate=RATE)
     assert summary["spec"]["variable_step"]
     assert covers(summary, 0, 42 + 64)
+
+
+def test_eight_seconds_of_the_far_end_give_512_taps_that_fit_the_up5k(design, line_case, monkeypatch):
+    monkeypatch.setattr("synth.sizing.sizer.estimate", estimate)
+    x, d = (signal[: 8 * RATE] for signal in line_case)
+    summary = design(x, d, "--erle 25 --tail 64 --target ice40-up5k --algorithm nclms", rate=RATE)
+    assert summary["spec"].items() >= {"taps": 512, "x_delay": 0, "variable_step": True}.items()
+    assert min(talk["echo_removed_db"] for talk in summary["double_talk"]) > 20
