@@ -57,7 +57,8 @@ def talker(rng: np.random.Generator, samples: int, sample_rate: float = 8000, rm
 def _vowel(rng: np.random.Generator, sample_rate: float, pitch: float) -> Samples:
     """Glottal pulses of gliding pitch, with some breath, through the resonances of a mouth."""
     samples = round(rng.uniform(0.1, 0.28) * sample_rate)
-    cycles = np.cumsum(np.linspace(*pitch * rng.uniform(0.8, 1.25, 2), samples)) / sample_rate
+    first_pitch, last_pitch = pitch * rng.uniform(0.8, 1.25, 2)
+    cycles = np.cumsum(np.linspace(first_pitch, last_pitch, samples)) / sample_rate
     pulses = np.diff(np.floor(cycles), prepend=0.0)
     source = at_level(pulses, 1.0) + rng.normal(0, _BREATH, samples)
     sound = signal.lfilter([1], [1, -np.exp(-2 * np.pi * _TILT_HERTZ / sample_rate)], source)

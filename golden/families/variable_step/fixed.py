@@ -10,8 +10,8 @@ import numpy as np
 from golden.arrays import Array, Tail
 from golden.families.recursion import FixedRecursion
 from golden.families.variable_step.formats import VariableStepFormats, log_code
-from golden.families.variable_step.options import PREDICTOR_LIMIT
-from golden.families.variable_step.referee import judge, new_tally
+from golden.families.variable_step.options import BASS_BITS, PREDICTOR_LIMIT
+from golden.families.variable_step.referee import Errors, judge, new_tally
 from golden.families.variable_step.stepping import (
     StepLaw,
     antilogarithm,
@@ -19,12 +19,13 @@ from golden.families.variable_step.stepping import (
     next_certainty,
     power_of_two,
 )
-from golden.kernels.integer import clamp, compare, filter_output, round_off, update_weights
+from golden.kernels.integer import clamp, compare, filter_output, round_off
 from golden.kernels.jit import inline, kernel
 from golden.kernels.records import Batch, Fir
 from golden.spec import Spec
 
-_SCALARS = ("predictor", "threshold", "noise", "certainty", "log_step", "d_level", "e_level")
+_SCALARS = ("predictor", "threshold", "noise", "certainty", "log_step", "main_bass", "snapshot_bass")
+_GUARD = ("d_level", "e_level", "excess", "is_wary")
 _UPDATES = ("main_sign", "main_exponent", "shadow_sign", "shadow_exponent")
 _COPIES = ("adopts_snapshot", "restarts_shadow", "takes_snapshot")
 
@@ -79,6 +80,7 @@ class _Constants(NamedTuple):
     clip_factor: int
     clip_shift: int
     guard_bits: int
+    strict_guard_bits: int
     snapshot_shift: int
     """The bits that a main weight has below those of the snapshot."""
 
@@ -96,15 +98,32 @@ class _Constants(NamedTuple):
             clip_factor=f.clip_factor.code(options.clip_factor),
             clip_shift=f.clip_factor.fraction,
             guard_bits=options.guard_bits,
+            strict_guard_bits=options.strict_guard_bits,
             snapshot_shift=f.weight.fraction - f.shadow.coefficient.fraction,
         )
+
+
+@inline
+def _update(w: Array, direction: Array, sign: int, exponent: int, fir: Fir) -> bool:
+    """Add or subtract the shifted direction, and return whether a weight clamped.
+
+    It is rounded before it takes the sign. A short shift often ends in a tie, and rounding those upward
+    in both cases would pull every weight up.
+    """
+    shift, clamped = fir.update_shift + exponent, False
+    up, down = max(-shift, 0), max(shift, 0)
+    for i in range(len(w)):
+        exact = w[i] + sign * round_off(direction[i] << up, down)
+        w[i] = kept = min(max(exact, fir.weight_low), fir.weight_high)
+        clamped |= exact != kept
+    return clamped
 
 
 @kernel
 def _land_main(w: Array, state: _State, filters: _Filters, c: _Constants) -> bool:
     """Return whether a weight clamped."""
     due = state.in_flight[0]
-    clamped = update_weights(w, state.direction, due.main_sign, due.main_exponent, False, filters.main)
+    clamped = _update(w, state.direction, due.main_sign, due.main_exponent, filters.main)
     if due.adopts_snapshot:
         for i in range(len(w)):
             w[i] = state.snapshot[i] << c.snapshot_shift
@@ -116,7 +135,7 @@ def _land_shadow(state: _State, filters: _Filters, c: _Constants) -> None:
     """Follows ``_land_main``, and leaves nothing in flight."""
     due, shadow = state.in_flight[0], state.shadow
     main_shift, shadow_shift = filters.main.coefficient_shift, filters.shadow.coefficient_shift
-    update_weights(shadow, state.direction, due.shadow_sign, due.shadow_exponent, False, filters.shadow)
+    _update(shadow, state.direction, due.shadow_sign, due.shadow_exponent, filters.shadow)
     if due.restarts_shadow:
         for i in range(len(shadow)):
             shadow[i] = round_off(state.w[i], main_shift) >> c.snapshot_shift - main_shift << shadow_shift
@@ -148,10 +167,12 @@ def _whiten(state: _State, current: Array, previous: Array, c: _Constants) -> tu
 
 
 @inline
-def _is_too_loud(scalars: Any, e: int, d: int, bits: int) -> bool:
-    scalars.d_level += abs(d) - (scalars.d_level >> bits)
-    scalars.e_level = max(scalars.e_level + abs(e) - (scalars.e_level >> bits), scalars.d_level)
-    return 2 * scalars.e_level > 3 * scalars.d_level
+def _is_too_loud(scalars: Any, e: int, d: int, c: _Constants) -> bool:
+    scalars.d_level += abs(d) - (scalars.d_level >> c.guard_bits)
+    scalars.e_level = max(scalars.e_level + abs(e) - (scalars.e_level >> c.guard_bits), scalars.d_level)
+    scalars.excess += abs(e) - (3 * abs(d) >> 1) - (scalars.excess >> c.strict_guard_bits)
+    has_excess = scalars.excess >> c.strict_guard_bits > 0
+    return 4 * scalars.e_level > 7 * scalars.d_level or (scalars.is_wary != 0 and has_excess)
 
 
 @inline
@@ -161,7 +182,7 @@ def _whitened_error(weights: Array, phi: Array, desired: int, fir: Fir) -> int:
 
 @inline
 def _adapt(
-    state: _State, desired: int, energy: int, step: int, filters: _Filters, law: StepLaw, window: int
+    state: _State, desired: int, energy: int, step: int, filters: _Filters, law: StepLaw, c: _Constants
 ) -> None:
     scalars, due = state.scalars[0], state.in_flight[0]
     main_error = _whitened_error(state.w, state.phi, desired, filters.main)
@@ -176,8 +197,13 @@ def _adapt(
         shadow_error, shadow_gain, filters.last_shadow_exponent, law
     )
 
-    verdict = judge(state.tally[0], main_error, snapshot_error, desired, window)
+    if not c.predicts:
+        scalars.main_bass += main_error - (scalars.main_bass >> BASS_BITS)
+        scalars.snapshot_bass += snapshot_error - (scalars.snapshot_bass >> BASS_BITS)
+    errors = Errors(main_error, snapshot_error, scalars.main_bass, scalars.snapshot_bass)
+    verdict = judge(state.tally[0], errors, desired, c.window)
     scalars.certainty = next_certainty(scalars.certainty, steps, verdict, law)
+    scalars.is_wary = steps.main > law.log_wary_step or verdict.suspects_main
     due.adopts_snapshot = verdict.adopts_snapshot
     due.restarts_shadow = verdict.restarts_shadow
     due.takes_snapshot = verdict.block_ends
@@ -204,7 +230,7 @@ def _run(
         previous = x[n * c.references : n * c.references + weights]
         current = x[(n + 1) * c.references : (n + 1) * c.references + weights]
         e, y, error, overdriven = compare(filter_output(state.w, current, 0, fir), batch.d[n], fir)
-        if _is_too_loud(scalars, error, batch.d[n], c.guard_bits):
+        if _is_too_loud(scalars, error, batch.d[n], c):
             e, y, overdriven = batch.d[n], 0, False
         batch.e[n], batch.y[n] = e, y
         batch.saturated[n] |= overdriven
@@ -213,7 +239,7 @@ def _run(
         if batch.freeze[n] or step == 0:
             continue
         desired = _whitened(d[n + 1], d[n], scalars.predictor, c)
-        _adapt(state, desired, energy, step, filters, law, c.window)
+        _adapt(state, desired, energy, step, filters, law, c)
         if c.predicts:
             moved = scalars.predictor + np.sign(gradient)
             scalars.predictor = min(max(moved, -c.predictor_limit), c.predictor_limit)
@@ -232,7 +258,7 @@ class Model(FixedRecursion):
         self._filters, self._law, self._constants = _Filters.of(f), StepLaw.of(f), _Constants.of(f)
         self._x, self._d = Tail(spec.weight_count, np.int64), Tail(1, np.int64)
         shadow, snapshot, phi, direction = np.zeros((4, spec.weight_count), np.int64)
-        scalars, in_flight = _record(_SCALARS), _record(_UPDATES + _COPIES)
+        scalars, in_flight = _record(_SCALARS + _GUARD), _record(_UPDATES + _COPIES)
         scalars["predictor"] = f.predictor.code(f.options.first_predictor)
         scalars["log_step"] = log_code(2.0 ** -(f.present_step.fraction + 1))
         self._state = _State(
@@ -242,7 +268,7 @@ class Model(FixedRecursion):
     @property
     def present_step(self) -> float:
         number = self.formats.present_step
-        return float(number.decode(antilogarithm(int(self._state.scalars["log_step"][0]), number)))
+        return float(number.decode(antilogarithm(int(self._state.scalars["log_step"][0]), number.fraction)))
 
     def run(self, batch: Batch) -> None:
         x, d, step = self._x.extend(batch.x), self._d.extend(batch.d), self.formats.factor.code(self.step)

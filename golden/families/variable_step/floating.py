@@ -20,18 +20,21 @@ import numpy as np
 from golden.arrays import Array, Tail
 from golden.families.recursion import Recursion
 from golden.families.variable_step.options import (
+    BASS_BITS,
     CERTAINTY_OCTAVES,
     DOUBT_OCTAVES,
     PREDICTOR_LIMIT,
     PREDICTOR_STEP,
     VariableStepOptions,
 )
-from golden.families.variable_step.referee import judge, new_tally
+from golden.families.variable_step.referee import Errors, judge, new_tally
 from golden.kernels.jit import inline, kernel
 from golden.kernels.records import Batch
+from golden.kernels.vectors import add_scaled, float_dot
 from golden.spec import Spec
 
-_SCALARS = ("predictor", "threshold", "noise", "p", "step", "d_level", "e_level")
+_SCALARS = ("predictor", "threshold", "noise", "p", "step", "main_bass", "snapshot_bass")
+_GUARD = ("d_level", "e_level", "excess", "is_wary")
 _TINY = 1e-100
 
 
@@ -53,10 +56,12 @@ class _Constants(NamedTuple):
     regularization: float
     first_p: float
     learning_rate: float
+    wary_step: float
     clip_factor: float
     clipped_energy_factor: float
     noise_rate: float
     guard_rate: float
+    strict_guard_rate: float
 
     @classmethod
     def of(cls, spec: Spec) -> "_Constants":
@@ -69,25 +74,13 @@ class _Constants(NamedTuple):
             max(options.regularization, _TINY),
             options.first_p,
             options.learning_rate,
+            options.wary_step,
             options.clip_factor,
             options.clipped_energy_factor,
             noise_rate=2.0**-options.noise_bits,
             guard_rate=2.0**-options.guard_bits,
+            strict_guard_rate=2.0**-options.strict_guard_bits,
         )
-
-
-@inline
-def _dot(a: Array, b: Array) -> float:
-    total = 0.0
-    for i in range(len(a)):
-        total += a[i] * b[i]
-    return total
-
-
-@inline
-def _add(w: Array, direction: Array, scalar: float) -> None:
-    for i in range(len(w)):
-        w[i] += scalar * direction[i]
 
 
 @inline
@@ -111,31 +104,39 @@ def _whiten(state: _State, current: Array, previous: Array, c: _Constants) -> fl
 
 
 @inline
-def _is_too_loud(scalars: Any, e: float, d: float, rate: float) -> bool:
-    """The level of ``e`` never counts as under that of ``d``, so a quiet past cannot excuse a burst."""
-    scalars.d_level += rate * (abs(d) - scalars.d_level)
-    scalars.e_level = max(scalars.e_level + rate * (abs(e) - scalars.e_level), scalars.d_level)
-    return scalars.e_level > 1.5 * scalars.d_level
+def _is_too_loud(scalars: Any, e: float, d: float, c: _Constants) -> bool:
+    """In double talk the echo and the near voice can cancel in ``d`` for a while, so only a wary filter may
+    react at once. The level of ``e`` never counts as under that of ``d``: a quiet past excuses no burst.
+    """
+    scalars.d_level += c.guard_rate * (abs(d) - scalars.d_level)
+    scalars.e_level = max(scalars.e_level + c.guard_rate * (abs(e) - scalars.e_level), scalars.d_level)
+    scalars.excess += c.strict_guard_rate * (abs(e) - 1.5 * abs(d) - scalars.excess)
+    return scalars.e_level > 1.75 * scalars.d_level or (scalars.is_wary > 0 and scalars.excess > 0)
 
 
 @inline
 def _adapt(state: _State, desired: float, step: float, c: _Constants) -> None:
     scalars, phi = state.scalars[0], state.phi
-    main_error = desired - _dot(state.w, phi)
-    shadow_error = desired - _dot(state.shadow, phi)
-    snapshot_error = desired - _dot(state.snapshot, phi)
-    energy = _dot(state.direction, phi) + _TINY
+    main_error = desired - float_dot(state.w, phi)
+    shadow_error = desired - float_dot(state.shadow, phi)
+    snapshot_error = desired - float_dot(state.snapshot, phi)
+    energy = float_dot(state.direction, phi) + _TINY
 
     scalars.noise += c.noise_rate * (abs(main_error) - scalars.noise)
     input_energy = c.clipped_energy_factor * energy**2 if c.clips else energy
     input_to_noise = input_energy / (scalars.noise**2 + _TINY)
     ceiling = step * min(1.0, energy / c.regularization)
     scalars.step = min(scalars.p * input_to_noise, ceiling)
-    _add(state.w, state.direction, scalars.step * main_error / energy)
-    _add(state.shadow, state.direction, ceiling * shadow_error / energy)
+    add_scaled(state.w, scalars.step * main_error / energy, state.direction)
+    add_scaled(state.shadow, ceiling * shadow_error / energy, state.direction)
     scalars.p = max(scalars.p * 2 ** (-c.learning_rate * scalars.step), c.first_p / 2.0**CERTAINTY_OCTAVES)
 
-    verdict = judge(state.tally[0], main_error, snapshot_error, desired, c.window)
+    if not c.predicts:
+        scalars.main_bass += (main_error - scalars.main_bass) / 2**BASS_BITS
+        scalars.snapshot_bass += (snapshot_error - scalars.snapshot_bass) / 2**BASS_BITS
+    errors = Errors(main_error, snapshot_error, scalars.main_bass, scalars.snapshot_bass)
+    verdict = judge(state.tally[0], errors, desired, c.window)
+    scalars.is_wary = scalars.step > c.wary_step or verdict.suspects_main
     if verdict.block_ends and energy > c.regularization:
         scalars.p = min(scalars.p * 2**DOUBT_OCTAVES, c.first_p)
     if verdict.doubts_main:
@@ -155,8 +156,8 @@ def _run(state: _State, x: Array, d: Array, batch: Batch, step: float, c: _Const
     for n in range(len(batch.d)):
         previous = x[n * c.references : n * c.references + weights]
         current = x[(n + 1) * c.references : (n + 1) * c.references + weights]
-        y = _dot(state.w, current)
-        batch.y[n] = 0.0 if _is_too_loud(scalars, batch.d[n] - y, batch.d[n], c.guard_rate) else y
+        y = float_dot(state.w, current)
+        batch.y[n] = 0.0 if _is_too_loud(scalars, batch.d[n] - y, batch.d[n], c) else y
         batch.e[n] = batch.d[n] - batch.y[n]
 
         gradient = _whiten(state, current, previous, c)
@@ -175,7 +176,7 @@ class Model(Recursion):
         self._constants = _Constants.of(spec)
         self._x, self._d = Tail(spec.weight_count, np.float64), Tail(1, np.float64)
         shadow, snapshot, phi, direction = np.zeros((4, spec.weight_count))
-        scalars = np.zeros(1, [(name, np.float64) for name in _SCALARS])
+        scalars = np.zeros(1, [(name, np.float64) for name in _SCALARS + _GUARD])
         scalars["predictor"], scalars["p"] = options.first_predictor, options.first_p
         self._state = _State(self.w, shadow, snapshot, phi, direction, scalars, new_tally(np.float64))
 

@@ -7,11 +7,11 @@ from golden.factors import realise
 from golden.families.options import required
 from golden.spec import Spec
 
-FIXED_PREDICTOR = 7 / 8
-"""The ``a`` of ``nlms`` and ``nclms``: about that of speech, and one subtraction."""
+FIXED_PREDICTOR = 3 / 4
+"""The ``a`` of ``nlms`` and ``nclms``: one subtraction. 7/8 suits speech, but starves a white input."""
 
 PREDICTOR_STEP = 2.0**-9
-PREDICTOR_LIMIT = 31 / 32
+PREDICTOR_LIMIT = 63 / 64
 """How ``apde`` moves its ``a``. Nearer to 1, a hum would all but vanish from ``phi``."""
 
 CERTAINTY_OCTAVES = 32
@@ -22,6 +22,9 @@ DOUBT_OCTAVES = 2.0**-10
 
 BLOCKS_OF_PROOF = 3
 """With fewer blocks running, a long vowel at the near end can pass for a new path."""
+
+BASS_BITS = 4
+"""log2 of the samples over which an error is averaged to find its low frequencies."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,11 @@ class VariableStepOptions:
         return (0.5 if self.clips else 0.72) / self.weights
 
     @property
+    def wary_step(self) -> float:
+        """Above this step the error is taken to be echo, not near speech, and is guarded strictly."""
+        return 2.0**-8 if self.clips else 2.0**-6
+
+    @property
     def clip_factor(self) -> float:
         """Times the sum of ``|phi|``, this is the clipping level: one and a half times the mean."""
         return realise(1.5 / self.weights)
@@ -74,6 +82,11 @@ class VariableStepOptions:
     def guard_bits(self) -> int:
         """log2 of the samples over which the output's level is averaged: a quarter of a block."""
         return self.window.bit_length() - 3
+
+    @property
+    def strict_guard_bits(self) -> int:
+        """The same for the strict guard: 1/32 of a block, but enough to bridge a zero crossing of ``d``."""
+        return max(self.guard_bits - 3, 3)
 
     @property
     def noise_bits(self) -> int:

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 from golden.families.variable_step.formats import LOG_BITS, VariableStepFormats, log_code
 from golden.families.variable_step.options import CERTAINTY_OCTAVES, DOUBT_OCTAVES
 from golden.families.variable_step.referee import Verdict
-from golden.formats import Format
 from golden.kernels.integer import rescale
 from golden.kernels.jit import inline
 from golden.kernels.wide import bit_length
@@ -27,6 +26,7 @@ class StepLaw(NamedTuple):
     log_clipped_energy_factor: int
     log_first_p: int
     log_learning_rate: int
+    log_wary_step: int
     doubt: int
 
     @classmethod
@@ -44,6 +44,7 @@ class StepLaw(NamedTuple):
             log_clipped_energy_factor=log_code(options.clipped_energy_factor),
             log_first_p=log_code(options.first_p),
             log_learning_rate=log_code(options.learning_rate),
+            log_wary_step=log_code(options.wary_step),
             doubt=f.certainty.code(DOUBT_OCTAVES),
         )
 
@@ -65,10 +66,11 @@ def logarithm(code: int, fraction: int) -> int:
     return (place - fraction) * _OCTAVE + leading % _OCTAVE
 
 
-def antilogarithm(log: int, number: Format) -> int:
-    """Return the code in ``number`` whose Mitchell's logarithm this is, rounded down."""
-    place, behind = divmod(log + number.fraction * _OCTAVE, _OCTAVE)
-    return (_OCTAVE + behind << place) >> LOG_BITS if place >= 0 else 0
+@inline
+def antilogarithm(log: int, fraction: int) -> int:
+    """Return the code whose Mitchell's logarithm this is, rounded down."""
+    place = log // _OCTAVE + fraction
+    return (_OCTAVE + log % _OCTAVE) << place >> LOG_BITS if place >= 0 else 0
 
 
 @inline
@@ -94,9 +96,8 @@ def power_of_two(error: int, log_gain: int, last_exponent: int, law: StepLaw) ->
 
 @inline
 def next_certainty(certainty: int, steps: Steps, verdict: Verdict, law: StepLaw) -> int:
-    place = rescale(steps.main + law.log_learning_rate, LOG_BITS) + law.certainty_fraction
-    if place >= 0 and certainty < CERTAINTY_OCTAVES << law.certainty_fraction:
-        certainty += 1 << place
+    if certainty < CERTAINTY_OCTAVES << law.certainty_fraction:
+        certainty += antilogarithm(steps.main + law.log_learning_rate, law.certainty_fraction)
     if verdict.block_ends and steps.energy > law.least_log_energy:
         certainty -= law.doubt
     if verdict.doubts_main:

@@ -15,8 +15,8 @@ class Tuner(tuner.Tuner):
         return 1
 
     def regularization(self, spec: Spec, aim: Aim) -> float:
-        """Damp the updates under a whitened input of about -60 dBFS."""
-        return rounded(spec.weight_count * (6e-4 if spec.kind.ternary else 1e-6))
+        """Damp the updates under a whitened input of about -50 dBFS."""
+        return rounded(spec.weight_count * (1.7e-3 if spec.kind.ternary else 8e-6))
 
     def step(self, spec: Spec, aim: Aim) -> float:
         return 0.375 if spec.kind.ternary else 0.5

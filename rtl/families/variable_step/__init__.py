@@ -8,7 +8,7 @@ from golden.families.variable_step.formats import VariableStepFormats
 from rtl.blocks.lanes import tap_sweep
 from rtl.context import Context, Datapath
 from rtl.families.variable_step.filters import Filters
-from rtl.families.variable_step.guard import guarded_outcome
+from rtl.families.variable_step.guard import Guard
 from rtl.families.variable_step.referee import judge
 from rtl.families.variable_step.stepping import Stepper
 from rtl.families.variable_step.whitening import Whitener
@@ -26,5 +26,6 @@ def build(context: Context) -> Datapath:
     updates = stepper.choose(errors, whitened.energy, verdict)
     filters.send(whitened.directions, updates.main, updates.shadow, verdict)
 
-    outcome = guarded_outcome(context, formats, filters.output(whitened.x))
-    return Datapath([outcome], filters.store, stepper.present_step(updates) if context.access else None)
+    guard = Guard(context, formats, filters.output(whitened.x))
+    guard.send(updates.log_step, verdict.suspects_main, stepper.adapts)
+    return Datapath([guard.outcome], filters.store, stepper.present_step(updates) if context.access else None)

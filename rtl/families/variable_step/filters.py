@@ -3,13 +3,13 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from amaranth import Cat, Const, signed
+from amaranth import Cat, Const, Mux, signed
 
 from golden.families.variable_step.formats import VariableStepFormats
 from golden.formats import Formats
 from rtl.blocks.arith import magnitude, shift_right
-from rtl.blocks.lanes import Lanes, Update, Vector
-from rtl.blocks.numbers import Number, Ternary
+from rtl.blocks.lanes import Lanes, Update, Vector, narrowed
+from rtl.blocks.numbers import Number
 from rtl.blocks.storage import bank
 from rtl.context import Context, WeightStore
 from rtl.families.variable_step.records import Error, Errors, PowerOfTwo, Verdict
@@ -24,7 +24,7 @@ class _ShiftedUpdate:
     """Carries a filter's power of two to the next pass, and there makes the increments by shifts alone."""
 
     def __init__(self, formats: VariableStepFormats, sweep: Sweep, cycle: int, prefix: str) -> None:
-        self._formats, self._prefix = formats, prefix
+        self._formats, self._sweep, self._prefix = formats, sweep, prefix
         pipe, timing = sweep.pipe, {"cycle": cycle, "span": sweep.count}
         self._exponent: State | None = None
         if formats.options.clips:
@@ -38,9 +38,22 @@ class _ShiftedUpdate:
     def increments(self, lanes: Lanes, directions: Vector) -> Vector:
         if self._exponent is None:
             return lanes.increments([Update([Number.of(copy) for copy in self._scalar.copies], directions)])
-        signs = [Ternary.of(copy) for copy in self._scalar.copies]
-        greatest = [Number.of(self._greatest(direction.real)) for direction in directions]
-        return lanes.increments([Update(signs, greatest)], self._exponent.old)
+        cycle, count = directions[0].cycle, self._sweep.count
+        exponent = self._exponent.old.spread(cycle, count)
+        with self._sweep.pipe.block(f"{self._prefix}update", self._increment):
+            pairs = zip(self._scalar.copies, directions, strict=True)
+            return [self._increment(sign.spread(cycle, count), g.real, exponent) for sign, g in pairs]
+
+    def _increment(self, sign: Timed, direction: Timed, exponent: Timed) -> Number:
+        """Shift each tap's direction by the exponent of an earlier sample, to give the weight's increment.
+
+        It is negated by its complement. The weight's adder completes that as it rounds.
+        """
+        weight, name = self._formats.weight, f"{self._prefix}increment"
+        greatest = self._greatest(direction).truncated(weight.fraction + 1)
+        signed_greatest = greatest.map(lambda bits, by: Mux(by[0], Mux(by[1], ~bits, bits), 0), sign)
+        shifted = shift_right(signed_greatest.reg(name), exponent, weight.fraction, f"{name}_shifted")
+        return Number.of(narrowed(shifted, weight, weight.fraction + 1, name))
 
     def send(self, update: PowerOfTwo) -> None:
         always, scalar = update.sign.pipe.always, update.sign
@@ -107,7 +120,7 @@ class Filters:
             with self._pipe.block("whitened_errors", Error):
                 exact = whitened.d.minus_rounded(output).reg(f"exact_{name}")
                 value = exact.clamped(self._formats.whitened, name)[0].reg(name)
-                return Error(Ternary.sign_of(Number.of(value)).real, magnitude(value).reg(f"{name}_size"))
+                return Error(value, magnitude(value).reg(f"{name}_size"))
 
         return Errors(
             error(self._main, self._weights, "main_error"),

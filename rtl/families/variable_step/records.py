@@ -6,9 +6,9 @@ from rtl.schedule.timed import Timed
 
 
 class Error(NamedTuple):
-    """The whitened d less a filter's output on the whitened input, as a ternary sign and a magnitude."""
+    """The whitened d less a filter's output on the whitened input, and its magnitude."""
 
-    sign: Timed
+    value: Timed
     size: Timed
 
 
@@ -19,8 +19,9 @@ class Errors(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    """The flags of ``golden.families.variable_step.referee.Verdict``. All are low for a frozen sample."""
+    """The flags of ``golden.families.variable_step.referee.Verdict``. A frozen sample ends no block."""
 
+    suspects_main: Timed
     block_ends: Timed
     doubts_main: Timed
     adopts_snapshot: Timed

@@ -2,11 +2,10 @@
 
 from typing import NamedTuple
 
-from amaranth import Cat
-
 from golden.families.variable_step.formats import LOG_BITS, VariableStepFormats, log_code
 from golden.families.variable_step.options import CERTAINTY_OCTAVES, DOUBT_OCTAVES
 from golden.formats import Format
+from rtl.blocks.numbers import Number, Ternary
 from rtl.context import Context
 from rtl.families.variable_step.records import Error, Errors, PowerOfTwo, Verdict
 from rtl.families.variable_step.scalars import (
@@ -99,17 +98,15 @@ class Stepper:
         return (log_input - times_power(logarithm(level, "log_noise"), 1)).reg("input_to_noise")
 
     def _learnt(self, certainty: Timed, log_step: Timed, ages: Timed) -> Timed:
-        """Add what this step teaches, as a power of two. Take off a block's doubt, if it ``ages``."""
+        """Add what this step teaches. Take off a block's doubt, if it ``ages``."""
         number = self._formats.certainty
-        place = (log_step + self._log(self._options.learning_rate)).rounded(0).reg("lesson_place")
-        places = range(-number.fraction, number.magnitude_bits - 1)
-        lesson = place.map(
-            lambda at: Cat(*(at == each for each in places), 0).as_signed(), fraction=number.fraction
-        )
+        log_lesson = (log_step + self._log(self._options.learning_rate)).reg("log_lesson")
+        greatest = self._formats.present_step.magnitude_bits - self._formats.sum_bits
+        lesson = antilogarithm(log_lesson, Format.spanning(greatest + 1, number.fraction), "lesson")
         has_room = certainty.flag(lambda code: code < number.code(CERTAINTY_OCTAVES))
         doubt = self._pipe.constant(number.code(DOUBT_OCTAVES), number.fraction).masked(ages)
         aged = (certainty - doubt).reg("aged_certainty")
-        return (aged + lesson.masked(has_room).reg("lesson")).resized(number).reg("learnt_certainty")
+        return (aged + lesson.masked(has_room)).resized(number).reg("learnt_certainty")
 
     def _doubted(self, certainty: Timed, step_at_first_p: Timed, doubts: Timed) -> Timed:
         """Where the referee ``doubts`` the main filter, lower the certainty until the step is a half."""
@@ -124,5 +121,5 @@ class Stepper:
         under_greatest = greatest.minus_rounded(log_scalar.reg(f"log_{name}_scalar")).reg(f"{name}_octaves")
         exponent = not_negative(under_greatest, f"{name}_exponent")
         counts = exponent.flag(lambda code, adapts: adapts & (code <= last_exponent), self.adapts)
-        sign = error.sign.masked(counts).reg(f"{name}_sign")
+        sign = Ternary.sign_of(Number.of(error.value)).real.masked(counts).reg(f"{name}_sign")
         return PowerOfTwo(sign, exponent.with_bits(exponent.value[: last_exponent.bit_length()]))
