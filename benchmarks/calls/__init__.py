@@ -1,0 +1,1 @@
+"""The variable step beside SpeexDSP. Run ``python -m benchmarks.calls --help``."""
