@@ -47,9 +47,9 @@ def assert_repeats(built):
         assert (options.hardware.channels, options.hardware.tlast) == (built["channels"], built["tlast"])
 
 
-def test_the_variable_step_keeps_cancelling_in_double_talk(plotted, simulate):
+def test_the_variable_step_keeps_cancelling_in_double_talk(plotted):
+    fixed = plotted("--scenario call --taps 128 --step 0.25")[0]["call"]
     summary, plots, printed = plotted("--scenario call --taps 128 --variable-step")
-    fixed = simulate("--scenario call --taps 128 --step 0.25")["call"]
     assert np.subtract(summary["call"]["double_talk_db"], fixed["double_talk_db"]).min() > 15
     assert min(summary["call"]["near_voice_db"]) > 20 and "double talk" in printed
     assert plots >= {"call", "step"} and soundfile.info("plotted/e.wav").duration == 40
