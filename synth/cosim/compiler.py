@@ -77,7 +77,8 @@ def load_library(script: str, files: Mapping[str, str], *, stock: bool = False) 
         with step("Compiling the RTL simulation"):
             run_tool("yosys", ["-q", "-p", script], cwd=folder, timeout=_TIMEOUT_SECONDS)
             if not stock and (design := folder / "design.cc").exists():
-                design.write_bytes(speedups.commit_at_once(design.read_text(encoding="utf-8")).encode())
+                source = speedups.commit_at_once(design.read_text(encoding="utf-8"))
+                design.write_bytes(speedups.split_long_functions(source).encode())
             _run_compiler([*command, f"-I{runtime}", "driver.cc", "-o", _LIBRARY], folder)
         for path in list(folder.iterdir()):
             if path.name != _LIBRARY:

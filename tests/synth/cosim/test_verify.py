@@ -9,6 +9,7 @@ from numpy.testing import assert_array_equal
 import golden
 from rtl import Core
 from synth import cosim
+from synth.cosim import speedups
 from synth.errors import CheckError
 from tests.support import require
 from tests.synth.cosim.faulty import Faulty
@@ -118,3 +119,16 @@ def test_without_a_compiler_a_shorter_run_says_so(echo, monkeypatch, capsys):
 def test_wrong_arguments_are_refused(x, options):
     with pytest.raises(golden.RequestError):
         cosim.verify(Core(SPEC), x, [0.0, 0.0], **options)
+
+
+def test_a_simulation_cut_into_pieces_gives_the_same_bits(echo, monkeypatch, tmp_path):
+    require("c++")
+    monkeypatch.setenv("ADAPTIVE_FIR_CACHE", str(tmp_path))
+    monkeypatch.setattr(speedups, "_LONG_FUNCTION", 0)
+    monkeypatch.setattr(speedups, "_PIECE", 3)
+    split, sources = speedups.split_long_functions, []
+    monkeypatch.setattr(
+        speedups, "split_long_functions", lambda text: sources.append(split(text)) or sources[0]
+    )
+    assert cosim.verify(Core(SPEC), *echo, stall=0.1, resets=[50]).compared_outputs == len(echo[1])
+    assert sources[0].count("noinline") > 20
