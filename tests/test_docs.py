@@ -61,7 +61,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_each_core_has_a_page_and_the_readme_lists_every_page():
-    assert {page.stem for page in ROOT.glob("docs/algorithms/*.md")} == set(golden.HARDWARE)
+    assert {page.stem for page in ROOT.glob("docs/algorithms/*.md")} == {*golden.HARDWARE, "shapes"}
     readme = (ROOT / "README.md").read_text()
     assert [page for page in PAGES[1:] if f"({name_of(page)})" not in readme] == []
 
