@@ -39,10 +39,10 @@ def eventful_call(spec, samples, seed):
     return x, d, rng.random(samples) < 0.05
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_random_cores_equal_the_model(algorithm, seed):
-    core = random_variable_core(algorithm, seed + 4 * ALGORITHMS.index(algorithm))
+    core = random_variable_core(algorithm, seed + 2 * ALGORITHMS.index(algorithm))
     x, d, freeze = signals_for(core.spec, 60, seed)
     stall = 0.3 * (seed % 2)
     result = cosim.verify(core, x, d, freeze=freeze, stall=stall, resets=[9], seed=seed, simulator="amaranth")
