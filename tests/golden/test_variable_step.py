@@ -166,3 +166,14 @@ def test_an_echo_that_stops_is_not_put_back(freeze, engine):
     e, y = model.process(x, 0.01 * d, freeze)
     assert trials.loudest_db(0.01 * d[200:], e[200:], 8000) < 4
     np.testing.assert_allclose(e + y, 0.01 * d, atol=2**-16)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_freezing_for_double_talk_costs_nothing_while_the_step_is_still_large(engine):
+    x, d, _ = identification(64, 3000, pole=0.9)
+    near = 1.5 * d.std() * np.sin(0.35 * np.arange(1000))
+    model = golden.Filter(variable("apde", 64), engine)
+    model.process(x[:2000], d[:2000])
+    assert model.present_step > 1 / 32
+    e = model.process(x[2000:], d[2000:] + near, freeze=True).e
+    assert power_db(e - near) < power_db(d) - 30

@@ -167,12 +167,12 @@ def _whiten(state: _State, current: Array, previous: Array, c: _Constants) -> tu
 
 
 @inline
-def _is_too_loud(scalars: Any, e: int, d: int, c: _Constants) -> bool:
+def _is_too_loud(scalars: Any, e: int, d: int, adapts: bool, c: _Constants) -> bool:
     scalars.d_level += abs(d) - (scalars.d_level >> c.guard_bits)
     scalars.e_level = max(scalars.e_level + abs(e) - (scalars.e_level >> c.guard_bits), scalars.d_level)
     scalars.excess += abs(e) - (3 * abs(d) >> 1) - (scalars.excess >> c.strict_guard_bits)
     has_excess = scalars.excess >> c.strict_guard_bits > 0
-    return 4 * scalars.e_level > 7 * scalars.d_level or (scalars.is_wary != 0 and has_excess)
+    return 4 * scalars.e_level > 7 * scalars.d_level or (adapts and scalars.is_wary != 0 and has_excess)
 
 
 @inline
@@ -230,13 +230,14 @@ def _run(
         previous = x[n * c.references : n * c.references + weights]
         current = x[(n + 1) * c.references : (n + 1) * c.references + weights]
         e, y, error, overdriven = compare(filter_output(state.w, current, 0, fir), batch.d[n], fir)
-        if _is_too_loud(scalars, error, batch.d[n], c):
+        adapts = not batch.freeze[n] and step != 0
+        if _is_too_loud(scalars, error, batch.d[n], adapts, c):
             e, y, overdriven = batch.d[n], 0, False
         batch.e[n], batch.y[n] = e, y
         batch.saturated[n] |= overdriven
 
         energy, gradient = _whiten(state, current, previous, c)
-        if batch.freeze[n] or step == 0:
+        if not adapts:
             continue
         desired = _whitened(d[n + 1], d[n], scalars.predictor, c)
         _adapt(state, desired, energy, step, filters, law, c)

@@ -104,14 +104,17 @@ def _whiten(state: _State, current: Array, previous: Array, c: _Constants) -> fl
 
 
 @inline
-def _is_too_loud(scalars: Any, e: float, d: float, c: _Constants) -> bool:
-    """In double talk the echo and the near voice can cancel in ``d`` for a while, so only a wary filter may
-    react at once. The level of ``e`` never counts as under that of ``d``: a quiet past excuses no burst.
+def _is_too_loud(scalars: Any, e: float, d: float, adapts: bool, c: _Constants) -> bool:
+    """Return whether the output is to be ``d`` itself.
+
+    In double talk the echo and the near voice can cancel in ``d`` for a while, so only a wary filter may
+    react at once. A frozen one may not: double talk is the usual reason to freeze.
+    The level of ``e`` never counts as under that of ``d``, so a quiet past excuses no burst.
     """
     scalars.d_level += c.guard_rate * (abs(d) - scalars.d_level)
     scalars.e_level = max(scalars.e_level + c.guard_rate * (abs(e) - scalars.e_level), scalars.d_level)
     scalars.excess += c.strict_guard_rate * (abs(e) - 1.5 * abs(d) - scalars.excess)
-    return scalars.e_level > 1.75 * scalars.d_level or (scalars.is_wary > 0 and scalars.excess > 0)
+    return scalars.e_level > 1.75 * scalars.d_level or (adapts and scalars.is_wary > 0 and scalars.excess > 0)
 
 
 @inline
@@ -157,11 +160,12 @@ def _run(state: _State, x: Array, d: Array, batch: Batch, step: float, c: _Const
         previous = x[n * c.references : n * c.references + weights]
         current = x[(n + 1) * c.references : (n + 1) * c.references + weights]
         y = float_dot(state.w, current)
-        batch.y[n] = 0.0 if _is_too_loud(scalars, batch.d[n] - y, batch.d[n], c) else y
+        adapts = not batch.freeze[n]
+        batch.y[n] = 0.0 if _is_too_loud(scalars, batch.d[n] - y, batch.d[n], adapts, c) else y
         batch.e[n] = batch.d[n] - batch.y[n]
 
         gradient = _whiten(state, current, previous, c)
-        if batch.freeze[n]:
+        if not adapts:
             continue
         _adapt(state, d[n + 1] - scalars.predictor * d[n], step, c)
         if c.predicts:

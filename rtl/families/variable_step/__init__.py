@@ -26,6 +26,6 @@ def build(context: Context) -> Datapath:
     updates = stepper.choose(errors, whitened.energy, verdict)
     filters.send(whitened.directions, updates.main, updates.shadow, verdict)
 
-    guard = Guard(context, formats, filters.output(whitened.x))
-    guard.send(updates.log_step, verdict.suspects_main, stepper.adapts)
+    guard = Guard(context, formats, filters.output(whitened.x), stepper.adapts)
+    guard.send(updates.log_step, verdict.suspects_main)
     return Datapath([guard.outcome], filters.store, stepper.present_step(updates) if context.access else None)

@@ -15,11 +15,11 @@ class Guard:
     """Passes d through, with y = 0, while the error's mean magnitude is well over that of d.
 
     In double talk the echo and the near voice can cancel in ``d`` for a while, so the means are slow.
-    Only while the filter is wary, as ``send`` tells it, does a quick mean count too.
+    Only while the filter adapts and is wary, as ``send`` tells it, does a quick mean count too.
     """
 
-    def __init__(self, context: Context, formats: VariableStepFormats, output: Number) -> None:
-        self._pipe, self._formats = context.pipe, formats
+    def __init__(self, context: Context, formats: VariableStepFormats, output: Number, adapts: Timed) -> None:
+        self._pipe, self._formats, self._adapts = context.pipe, formats, adapts
         with self._pipe.block("guard", Guard):
             d = context.d[0].real.at(output.cycle)
             exact = d.minus_rounded(output.real).reg("unguarded_error")
@@ -27,15 +27,15 @@ class Guard:
             e_size = magnitude(exact.clamped(formats.sample, "error")[0].reg("error")).reg("error_size")
             has_excess = self._has_excess(e_size, d_size)
             self._is_wary = State(self._pipe, "is_wary", 1, cycle=has_excess.cycle, span=1)
-            is_too_loud = self._is_loud(e_size, d_size) | (has_excess & self._is_wary.old)
+            is_too_loud = self._is_loud(e_size, d_size) | (has_excess & self._is_wary.old & adapts)
             error = either(is_too_loud, d, exact).reg("exact_error")
         self.outcome: Outcome = from_exact_error(context, Number.of(d), Number.of(error))
 
-    def send(self, log_step: Timed, suspects_main: Timed, adapts: Timed) -> None:
+    def send(self, log_step: Timed, suspects_main: Timed) -> None:
         with self._pipe.block("guard"):
             wary_step = self._pipe.constant(log_code(self._formats.options.wary_step), LOG_BITS)
             is_learning = is_less(wary_step, log_step, "is_learning")
-            self._is_wary.write(is_learning | suspects_main, when=adapts)
+            self._is_wary.write(is_learning | suspects_main, when=self._adapts)
 
     def _mean(self, name: str, like: Timed, bits: int) -> State:
         return state_in(Format.spanning(1, self._formats.sample.fraction + bits), name, like)

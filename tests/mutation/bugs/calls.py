@@ -21,8 +21,8 @@ BUGS = [
         "min(log_p + input_to_noise, ceiling)", "ceiling", models("step_falls and fixed")),
     Bug("variable step: the guard never acts", f"{MODELS}/fixed.py",
         "e, y, overdriven = batch.d[n], 0, False", "pass", models("echo_that_stops and fixed")),
-    Bug("variable step: a frozen sample sets the guard", f"{CORES}/guard.py",
-        "suspects_main, when=adapts)", "suspects_main)", cores("copies and apde")),
+    Bug("variable step: a frozen core guards strictly", f"{CORES}/guard.py",
+        "self._is_wary.old & adapts", "self._is_wary.old", cores("copies and apde")),
     Bug("variable step: the core never restarts its shadow", f"{CORES}/referee.py",
         "main, 1 / 4, snapshot", "main, 0, snapshot", cores("copies and apde")),
 ]
