@@ -38,7 +38,7 @@ def test_random_trunks_equal_a_model_for_each_channel(algorithm, seed):
         ({"algorithm": "nclms", "taps": 37, "x_delay": 5, "dc_block": True, "leakage": 2**-9}, 2, 100),
         ({"algorithm": "apde", "taps": 12, "order": 2, "d_delay": 3}, 1, 33),
         ({"algorithm": "lms", "taps": 3, "delay": 3}, 3, 1024),
-        ({"algorithm": "clms", "taps": 3, "complex": True, "references": 2, "block": 2}, 4, 6),
+        ({"algorithm": "clms", "taps": 3, "complex": True, "block": 2}, 2, 6),
     ],
     ids=lambda value: value["algorithm"] if isinstance(value, dict) else None,
 )
