@@ -1,6 +1,7 @@
 """From the options to a Spec, with a safe value for each that was left out and a number for ``auto``."""
 
 import functools
+from collections.abc import Callable
 from typing import Any
 
 import golden
@@ -17,7 +18,7 @@ _EQUALISER_NAMES = ("d_delay", "weight_range")
 
 def draft_spec(options: Options) -> Spec:
     """Return the Spec as tuned with no signals. It refuses a wrong option before a long file is read."""
-    given = options.filter.given() | dict.fromkeys(options.filter.automatic, 1)
+    given: dict[str, Any] = options.filter.given() | dict.fromkeys(options.filter.automatic, 1)
     if options.signals.x and options.filter.constellation:
         # Whether the signals are complex is not known until they are read.
         given.setdefault("complex", CONSTELLATIONS[options.filter.constellation].complex)
@@ -32,7 +33,7 @@ def choose_spec(options: Options, recording: Recording | None = None) -> Spec:
     known["sample_rate"] = options.sample_rate(recording) if recording else options.hardware.sample_rate
     if options.signals.blind and not options.signals.train:
         known["blind"] = True
-    tune = functools.partial(golden.tune, **known, **options.filter.given())
+    tune: Callable[..., Spec] = functools.partial(golden.tune, **known, **options.filter.given())
     if not options.filter.automatic:
         return tune()
     import rtl  # Loading Amaranth takes longer than a short simulation.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -128,9 +128,9 @@ def _verify_channels(core: Core, recording: Recording) -> int:
     signals = recording.exact(busiest_stretch(recording.x, samples))
     traffic = cosim.trunk_traffic(core, *map(clamped, signals), samples=samples)
     with step(f"Co-simulating {len(traffic.d)} samples over {core.channels} channels") as advance:
-        ports = {"channel": traffic.channel, "clear": traffic.clear}
-        return cosim.verify(core, traffic.x, traffic.d, stall=_STALL, progress=advance, **ports).samples
+        x, d, channel, clear = traffic.x, traffic.d, traffic.channel, traffic.clear
+        return cosim.verify(core, x, d, channel=channel, clear=clear, stall=_STALL, progress=advance).samples
 
 
-def _ports(training: Training | None, stretch: slice) -> dict[str, np.ndarray]:
+def _ports(training: Training | None, stretch: slice) -> dict[str, Any]:
     return training.ports(stretch) if training else {}

@@ -25,7 +25,7 @@ def spectra(axes: Any, outcome: Outcome, sample_rate: float | None) -> None:
     for (name, signal), colour in zip(signals.items(), (plots.GREY, plots.COLOURS[0]), strict=True):
         with np.errstate(all="ignore"):
             density, frequencies = mlab.psd(signal, bins, Fs=sample_rate or 1, sides="twosided")
-        axes.plot(frequencies, decibels(density * (sample_rate or 1)), color=colour, label=name)
+        axes.plot(frequencies, decibels(np.asarray(density) * (sample_rate or 1)), color=colour, label=name)
     unit = "Hz" if sample_rate else "cycles a sample"
     axes.set(xlabel=f"frequency ({unit})", ylabel="density (dB of full scale over the band)")
 
