@@ -3,7 +3,7 @@
 from amaranth import signed
 
 from golden.catalogue import Direction
-from golden.factors import ceil_log2
+from golden.factors import ceil_div, ceil_log2
 from golden.families.lms.formats import NormalisedLmsFormats
 from golden.families.lms.options import LmsOptions
 from golden.formats import Format
@@ -15,6 +15,7 @@ from rtl.blocks.reciprocal import exponent_width, reciprocal, spare_bits
 from rtl.blocks.transversal import Taps, Transversal
 from rtl.context import Context, Datapath
 from rtl.families.lookahead import LookAhead
+from rtl.schedule.memory import read_clocks
 from rtl.schedule.state import running_total
 from rtl.stages.error import error_stage, from_exact_error
 from rtl.stages.step import Step
@@ -38,6 +39,9 @@ class _Lms:
         # A constant step times the error's sign needs no multiplier if the step scales the input instead.
         self._step_in_lanes = self._takes_sign and not self._is_ternary and self._factor.is_constant
         self._scalar_type = self._choose_scalar_type()
+        # Beside RAM blocks with their own register, the error's clamp would be the slowest path.
+        words = ceil_div(context.spec.weight_count, context.lanes) * context.pipe.channels
+        self._is_long = read_clocks(context.pipe, words) > 1
 
     def build(self) -> Datapath:
         context, spec = self._context, self._context.spec
@@ -99,7 +103,7 @@ class _Lms:
                 error = (
                     step.hold(Ternary.sign_of(exact))
                     if self._takes_sign
-                    else step.clamp(exact, formats.sample)
+                    else step.clamp(exact, formats.sample, self._is_long)
                 )
                 if self._is_ternary:
                     scalar = step.applied_to(error, formats.scalar.fraction, formats.weight)

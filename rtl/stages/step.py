@@ -16,11 +16,11 @@ class Step(NamedTuple):
     gain: Timed
     exponent: Timed | None = None
 
-    def clamp(self, exact: Number, sample: Format) -> Number:
+    def clamp(self, exact: Number, sample: Format, favours_speed: bool) -> Number:
         """Return the error as a sample, with the registers that suit the multiplication to come."""
         is_spread_out = exact.real.pipe.is_spread_out
-        # A DSP block registers its operands, so the clock is better spent on finding the overflow.
-        goes_straight_in = not (self.gain.is_constant or is_spread_out)
+        # A DSP block registers its operands, so the clock can go to finding the overflow, for some LUTs.
+        goes_straight_in = favours_speed and not (self.gain.is_constant or is_spread_out)
         error, _ = exact.clamped(sample, "error", staged=is_spread_out or goes_straight_in)
         return error if goes_straight_in else self.hold(error)
 
