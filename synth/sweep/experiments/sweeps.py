@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -182,7 +182,8 @@ def _clipped_rls(taps: int, nu: float) -> Spec:
         algorithm="crls", forgetting=1 - nu, gain=_GAIN, regularization=regularization, p_limit=32 * nu
     )
     if taps <= spec.kind.max_taps:
-        return tune(**spec.options() | {"taps": taps})
+        options: dict[str, Any] = spec.options() | {"taps": taps}
+        return tune(**options)
     # The limit on taps is the core's, and the float recursion has none.
     longer = copy.copy(spec)
     object.__setattr__(longer, "taps", taps)

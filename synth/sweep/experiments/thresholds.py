@@ -1,6 +1,7 @@
 """The best threshold against the noise, by formula and by search."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -62,10 +63,10 @@ def _best_delta(algorithm: str, ratio_db: Values) -> Values:
 
 
 def _spec(algorithm: str, delta: float) -> Spec:
-    tuning = (
-        {"step": _STEP} if algorithm == "clms" else {"forgetting": _FORGETTING, "gain": _GAIN, "p_limit": 8.0}
-    )
-    return tune(algorithm=algorithm, taps=_TAPS, threshold=delta * INPUT_RMS, **tuning)
+    clipped = partial(tune, algorithm=algorithm, taps=_TAPS, threshold=delta * INPUT_RMS)
+    if algorithm == "clms":
+        return clipped(step=_STEP)
+    return clipped(forgetting=_FORGETTING, gain=_GAIN, p_limit=8.0)
 
 
 def _search(algorithm: str, ratio_db: float) -> Row:
