@@ -20,7 +20,8 @@ MIXES = [
     (algorithm, shape)
     for algorithm in golden.HARDWARE
     for shape, options in SHAPES.items()
-    if all(map(golden.CATALOGUE[algorithm].takes, options))
+    # AP-DE takes references only with a variable step, which has tests of its own.
+    if algorithm != "apde" and all(map(golden.CATALOGUE[algorithm].takes, options))
 ]
 
 
