@@ -2,7 +2,7 @@
 
     python -m benchmarks.hardware [PART ...] [--only TEXT] [--seeds N] [--stock-placer] [--paths]
 
-With no part named every part runs, which takes about two hours of one processor; routes are cached. Fmax is
+With no part named every part runs, which takes several hours of one processor; routes are cached. Fmax is
 the median of the seeds. A core counts only if it reaches the noise floor. A missed goal exits with 1.
 """
 
