@@ -8,11 +8,15 @@ from dataclasses import dataclass
 
 import rtl
 from golden.spec import Spec
+from rtl.cells.placement import place
 from rtl.core import MAX_LANES
 from synth.flow.targets import Target
 
 _FASTEST_OVER_USUAL = 1.3
 """The fastest cores close at about this many times their target's usual clock."""
+
+_NEARBY_RAM_BLOCKS = 48
+"""Past this many, wires to the RAM blocks set the clock: 46 closed at 207 MHz, 101 at 144 and 172 at 118."""
 
 
 @dataclass(frozen=True)
@@ -75,10 +79,23 @@ def choose_lanes(
     """
     if hardware.lanes or not hardware.sample_rate:
         return hardware.core(spec, hardware.lanes or 1)
+    if faster_than == math.inf and (cautious_mhz := _trunk_mhz(spec, hardware)):
+        cautious = _fewest_lanes(spec, hardware, cautious_mhz, faster_than)
+        if not isinstance(cautious, TooSlow):
+            return cautious
     choice = _fewest_lanes(spec, hardware, at_mhz or hardware.assumed_mhz, faster_than)
     if isinstance(choice, TooSlow) and not at_mhz and hardware.hopeful_mhz > hardware.assumed_mhz:
         return _fewest_lanes(spec, hardware, hardware.hopeful_mhz, faster_than)
     return choice
+
+
+def _trunk_mhz(spec: Spec, hardware: Hardware) -> float | None:
+    """Return the clock to plan for if a trunk's RAM covers much of the chip, where a retry takes minutes."""
+    target = hardware.target
+    if hardware.channels == 1 or hardware.clock_mhz or not target.timed:
+        return None
+    blocks = sum(place(*memory, target.fabric).blocks for memory in hardware.core(spec, 1).memories)
+    return target.clock_mhz * math.sqrt(_NEARBY_RAM_BLOCKS / blocks) if blocks > _NEARBY_RAM_BLOCKS else None
 
 
 def _fewest_lanes(spec: Spec, hardware: Hardware, clock_mhz: float, faster_than: float) -> rtl.Core | TooSlow:

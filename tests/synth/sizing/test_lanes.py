@@ -32,3 +32,9 @@ def test_a_rate_above_the_clock_is_not_blamed_on_the_taps():
     assert "--block 2" in refusal.advice
     assert "--clock" in refusal.advice
     assert "--taps" not in refusal.advice
+
+
+def test_a_trunk_that_fills_the_chip_with_ram_is_planned_for_a_slower_clock():
+    hardware = Hardware(TARGETS["ecp5-85k"], 8000, channels=128)
+    core = choose_lanes(golden.tune(taps=512), hardware, at_mhz=hardware.hopeful_mhz)
+    assert 70 < hardware.required_mhz(core) < 109
