@@ -69,7 +69,8 @@ class DspBlock(wiring.Component):
             m.submodules.cell = self._instance(self.a, self.b, self.p)
             return m
         a, b = (Signal(self.a.shape(), name=name, reset_less=True) for name in ("a_held", "b_held"))
-        product = Signal(self.p.shape(), reset_less=True)
+        # Trimmed to the bits that are read, a register with an initial value would stay in the fabric.
+        product = Signal(self.p.shape(), reset_less=True, attrs={"keep": 1} if primitive else None)
         m.d.sync += [a.eq(self.a), b.eq(self.b)]
         m.d.comb += self.p.eq(product)
         if not primitive:

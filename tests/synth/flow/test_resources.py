@@ -19,7 +19,7 @@ def count(target, **options):
     [("ecp5-25k", 2, 3), ("ice40-up5k", 3, 12), ("xc7", 2, 3), ("cyclonev", 2, 5), ("gowin", 2, 3)],
 )
 def test_multipliers_and_rams_stay_out_of_logic(target, dsp, ram):
-    _, result = count(target, algorithm="lms", taps=1024)
+    _, result = count(target, algorithm="lms", taps=1024, step=2**-6)
     assert (result.resources["dsp"], result.resources["ram"]) == (dsp, ram)
     assert 200 < result.resources["lut"] < 1000
     assert 200 < result.resources["ff"] < 1000
