@@ -143,3 +143,14 @@ def test_normalised_sign_data_needs_only_a_row_in_the_catalogue(monkeypatch):
 def test_normalised_sign_error_is_refused_with_its_reason(monkeypatch):
     with pytest.raises(RequestError, match="signed error has no bits for a normaliser"):
         with_trial_row(monkeypatch, error=Error.SIGN)
+
+
+def test_a_broken_p_starts_again_even_while_frozen():
+    """A short memory and a high limit let rounding spoil P. A frozen sample has no divisor to show it."""
+    spec = golden.tune(algorithm="rls", taps=3, forgetting=0.5, regularization=1e-4, p_limit=2.0**26)
+    x, d, _ = rough_signals(200, 3)
+    freeze = np.arange(len(x)) % 2 == 1
+    model, core = golden.Filter(spec), rtl.Core(spec, lanes=3)
+    model.process(x, d, freeze)
+    assert model.model.restarts > 0
+    assert compared_everything(cosim.verify(core, x, d, freeze=freeze, simulator="amaranth"), core, len(d))

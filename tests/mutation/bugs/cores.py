@@ -66,7 +66,7 @@ BUGS = [
     Bug("P forgets past its limit", "rtl/families/covariance.py",
         "adapted & ~self._is_at_limit", "adapted", RLS),
     Bug("broken P goes unseen", "rtl/families/rls.py",
-        "covariance.is_broken | is_indefinite", "is_indefinite | is_indefinite", cores("rls and not banked")),
+        "covariance.is_broken | is_indefinite", "is_indefinite | is_indefinite", cores("broken_p")),
     Bug("serial sums lose a sign", "rtl/blocks/serial.py",
         "Cat(carry, term)", "Cat(0, term)", APDE),
     Bug("AP-DE adapts too soon after an access", "rtl/families/apde.py",
