@@ -27,7 +27,8 @@ def built(tmp_path_factory):
     shutil.copytree(EXAMPLE, folder, ignore=shutil.ignore_patterns("build"))
     scripts = Path(sys.executable).parent
     env = os.environ | {"PATH": f"{scripts}{os.pathsep}{os.environ['PATH']}", "PYTHONPATH": str(ROOT)}
-    run(folder, "sh", "build.sh", env=env)
+    # It routes a nearly full chip twice, which takes minutes beside other tests.
+    run(folder, "sh", "build.sh", env=env, timeout=1200)
     return folder / "build"
 
 

@@ -117,9 +117,14 @@ def write(folder, files):
         (folder / file).write_text(text)
 
 
-def run(folder, *command, check=True, env=None):
+def run(folder, *command, check=True, env=None, timeout=300):
     done = subprocess.run(
-        [require(command[0]), *command[1:]], cwd=folder, capture_output=True, text=True, timeout=300, env=env
+        [require(command[0]), *command[1:]],
+        cwd=folder,
+        capture_output=True,
+        text=True,
+        timeout=timeout,
+        env=env,
     )
     assert not check or done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
     return done
