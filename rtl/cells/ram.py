@@ -32,24 +32,18 @@ class RamBlock(wiring.Component):
 
     ``block_width`` is the width of each ECP5 block, if this is made of such blocks with their output
     registers on. They stand on an Amaranth platform of that family, and the Verilog export offers them
-    beside the twin. Any other memory is left to synthesis, which ``in_luts`` keeps from using blocks.
+    beside the twin. Any other memory is left to synthesis.
     """
 
     memory_name = "words"
 
     def __init__(
-        self,
-        depth: int,
-        width: int,
-        family: str = "portable",
-        output_register: bool = False,
-        in_luts: bool = False,
+        self, depth: int, width: int, family: str = "portable", output_register: bool = False
     ) -> None:
         self.depth, self.width, self.output_register = depth, width, output_register
         self.latency = 2 if output_register else 1
         self.block_width = _block_width(depth, width) if family == "ecp5" and output_register else None
-        style = {"ram_style": "distributed"} if in_luts else {}
-        self.memory = Memory(shape=width, depth=depth, init=[], attrs={"no_rw_check": 1, **style})
+        self.memory = Memory(shape=width, depth=depth, init=[], attrs={"no_rw_check": 1})
         self._writer, self._reader = self.memory.write_port(), self.memory.read_port(domain="comb")
         write = {"write_enable": In(1), "write_address": In(range(depth)), "write_data": In(width)}
         enable = {} if output_register else {"read_enable": In(1, init=1)}

@@ -7,7 +7,7 @@ from amaranth import Mux, Value
 from amaranth.hdl import ValueLike
 
 from golden.factors import ceil_div, ceil_log2
-from rtl.cells.placement import BLOCK_WIDTHS, place
+from rtl.cells.placement import BLOCK_WIDTHS
 from rtl.cells.ram import RamBlock
 from rtl.schedule.pipeline import Pipeline
 from rtl.schedule.timed import Timed
@@ -18,28 +18,17 @@ _DEEPEST_IN_LUTS = 32
 class Ram:
     """A memory whose word arrives a clock after its address, or two with ``output_register``.
 
-    On ECP5 a block with no output register holds the clock at 145 MHz. ``at_full_speed`` spends LUTs instead.
     A simulator finds the words in ``memory``, whose dotted ``name`` starts at the pipeline's present block.
     """
 
     def __init__(
-        self,
-        pipe: Pipeline,
-        name: str,
-        depth: int,
-        width: int,
-        output_register: bool = False,
-        at_full_speed: bool = False,
+        self, pipe: Pipeline, name: str, depth: int, width: int, output_register: bool = False
     ) -> None:
         self._pipe, self._label = pipe, pipe.unique(name)
         # A second word spares every reader and tool the case of an address with no bits.
-        depth = max(depth, 2)
-        in_luts = at_full_speed and pipe.dsp == "ecp5" and place(depth, width, "ecp5").blocks > 0
-        self._block = RamBlock(depth, width, pipe.dsp, output_register, in_luts)
+        self._block = RamBlock(max(depth, 2), width, pipe.dsp, output_register)
         pipe.m.submodules[self._label] = self._block
-        # Listed in pieces that an estimate will also put in LUTs.
-        pieces = ceil_div(depth, _DEEPEST_IN_LUTS) if in_luts else 1
-        pipe.memories += [(ceil_div(depth, pieces), width)] * pieces
+        pipe.memories.append((self._block.depth, width))
         self.memory, self.name = self._block.memory, f"{self._label}.{RamBlock.memory_name}"
 
     def read(self, address: Timed, enable: ValueLike | None = None) -> Timed:

@@ -73,7 +73,7 @@ class Streams(wiring.Component):
     def _queue_in_memory(self) -> None:
         # The offered word is one of the places, so the pointers can never meet in a full memory.
         shell, address_width = self._shell, ceil_log2(self._places)
-        ram = Ram(shell, "output_queue", 1 << address_width, len(self.result), at_full_speed=True)
+        ram = Ram(shell, "output_queue", 1 << address_width, len(self.result))
         head, tail = Signal(address_width, name="head"), Signal(address_width, name="tail")
         moves, is_waiting = ~self.out_valid | self.out_ready, head != tail
         ram.write(tail, self.result, self.arrives)

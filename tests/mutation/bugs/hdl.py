@@ -14,7 +14,7 @@ BUGS = [
     Bug("RAM blocks side by side overlap", "synth/hdl/primitives.py",
         "padded_write_data[{width} * block", "padded_write_data[block", hdl("flow/test_ram", "platform")),
     Bug("an embedded RAM promises the old word", "rtl/cells/ram.py",
-        '"no_rw_check": 1, ', "", hdl("flow/test_mapping", "datasheet and icebreaker")),
+        ', attrs={"no_rw_check": 1}', "", hdl("flow/test_mapping", "datasheet and icebreaker")),
     Bug("the RAM's clock limit is left out", "synth/flow/block_timing.py",
         "2 * 2.359", "2.359", hdl("flow/test_timing", "its_own_limit")),
     Bug("inner units can clash with a core", "synth/hdl/names.py",

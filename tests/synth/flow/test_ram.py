@@ -10,11 +10,8 @@ from amaranth.lib.wiring import In
 
 from rtl.cells.placement import BLOCK_WIDTHS, place
 from rtl.cells.ram import RamBlock
-from rtl.schedule.memory import Ram
-from rtl.schedule.pipeline import Pipeline
 from synth.board import BOARDS
 from synth.export import export_hdl
-from synth.flow import implement
 from synth.flow.tools import run_tool
 
 SHAPES = [*BLOCK_WIDTHS.items(), (300, 18)]
@@ -105,12 +102,3 @@ def test_a_wide_memory_takes_no_more_blocks_than_yosys_would(exported):
 
 def test_a_memory_that_is_cheaper_in_luts_is_left_to_synthesis():
     assert "DP16KD" not in export_hdl(ram((40, 16)), "shallow").verilog
-
-
-@pytest.mark.parametrize(("at_full_speed", "blocks_used"), [(False, 1), (True, 0)])
-def test_a_memory_at_full_speed_stays_out_of_blocks_with_no_output_register(at_full_speed, blocks_used):
-    pipe = Pipeline(1, "ecp5")
-    Ram(pipe, "queue", 64, 32, at_full_speed=at_full_speed)
-    verilog = export_hdl(pipe.top.submodules.queue, "kept").verilog
-    assert implement(verilog, "kept", "ecp5-25k", route=False).resources["ram"] == blocks_used
-    assert sum(place(*memory, "ecp5").blocks for memory in pipe.memories) == blocks_used
