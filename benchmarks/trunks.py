@@ -11,9 +11,8 @@ from typing import Any
 from tabulate import tabulate
 
 import golden
-from rtl.cells.placement import place
 from synth.flow.targets import TARGETS, Target
-from synth.sizing.estimate import estimate
+from synth.sizing.estimate import estimate, ram_blocks
 from synth.sizing.lanes import Hardware, TooSlow, choose_lanes
 
 SAMPLE_RATE = 8000
@@ -38,7 +37,7 @@ def fits(spec: golden.Spec, target: Target, channels: int) -> bool:
     return (
         not isinstance(core, TooSlow)
         and core.multipliers <= capacity["dsp"]
-        and sum(place(*memory, target.fabric).blocks for memory in core.memories) <= capacity["ram"]
+        and ram_blocks(core, target) <= capacity["ram"]
         and estimate(core, target)["lut"] <= USABLE_LUTS * capacity["lut"]
     )
 

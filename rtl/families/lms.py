@@ -3,7 +3,7 @@
 from amaranth import signed
 
 from golden.catalogue import Direction
-from golden.factors import ceil_div, ceil_log2
+from golden.factors import ceil_log2
 from golden.families.lms.formats import NormalisedLmsFormats
 from golden.families.lms.options import LmsOptions
 from golden.formats import Format
@@ -39,9 +39,6 @@ class _Lms:
         # A constant step times the error's sign needs no multiplier if the step scales the input instead.
         self._step_in_lanes = self._takes_sign and not self._is_ternary and self._factor.is_constant
         self._scalar_type = self._choose_scalar_type()
-        # Beside RAM blocks with their own register, the error's clamp would be the slowest path.
-        words = ceil_div(context.spec.weight_count, context.lanes) * context.pipe.channels
-        self._is_long = read_clocks(context.pipe, words) > 1
 
     def build(self) -> Datapath:
         context, spec = self._context, self._context.spec
@@ -53,16 +50,19 @@ class _Lms:
             self._normalise(taps) if self._is_normalised else (self._regressors(), Step(self._factor))
         )
 
+        # Beside RAM blocks with their own register, the error's clamp would be the slowest path.
+        favours_speed = read_clocks(self._pipe, taps.sweep.depth) > 1
         if spec.lookahead:
             ahead = LookAhead(context, regressors[0], self._scalar_type, fir.outputs[0], direction_factor)
             with self._pipe.combinational():
-                scalar = self._scalar(ahead.sign() if self._takes_sign else ahead.clamped_error(), step)
+                error = ahead.sign() if self._takes_sign else ahead.clamped_error()
+                scalar = self._scalar(error, step, favours_speed)
             scalars = [ahead.send(scalar)]
             outcomes = [from_exact_error(context, context.d[0], ahead.error.reg("exact_error"))]
         else:
             pairs = zip(context.d, fir.outputs, strict=True)
             outcomes = [error_stage(spec)(context, d, output) for d, output in pairs]
-            scalars = [self._scalar(outcome.error, step) for outcome in outcomes]
+            scalars = [self._scalar(outcome.error, step, favours_speed) for outcome in outcomes]
         taps.send(regressors)
         fir.send(scalars, context.adapts, step.exponent)
         return Datapath(outcomes, fir.lanes.store)
@@ -89,7 +89,7 @@ class _Lms:
             inverse = reciprocal(divisor, least, formats.reciprocal_bits)
             return list(regressors), Step(inverse.gain(self._factor, formats.gain), inverse.exponent)
 
-    def _scalar(self, exact: Number, step: Step) -> Number:
+    def _scalar(self, exact: Number, step: Step, favours_speed: bool) -> Number:
         """Clamp the error, scale it by the step, and carry it to the later pass that applies it.
 
         It is zero for a frozen sample.
@@ -103,7 +103,7 @@ class _Lms:
                 error = (
                     step.hold(Ternary.sign_of(exact))
                     if self._takes_sign
-                    else step.clamp(exact, formats.sample, self._is_long)
+                    else step.clamp(exact, formats.sample, favours_speed)
                 )
                 if self._is_ternary:
                     scalar = step.applied_to(error, formats.scalar.fraction, formats.weight)

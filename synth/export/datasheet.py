@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from golden.factors import ceil_div
 from golden.formats import Formats
 from rtl import Core
 from rtl.cells.dsp import PRIMITIVES
@@ -44,7 +45,7 @@ def waveform(period: int, latency: int) -> str:
         if clock not in shown:
             return ("...",) * 6
         takes, gives = clock % period == 0, clock >= latency and (clock - latency) % period == 0
-        offered, given = f"x{-(-clock // period)}", f"e{(clock - latency) // period}" * gives
+        offered, given = f"x{ceil_div(clock, period)}", f"e{(clock - latency) // period}" * gives
         return str(clock), "1", str(int(takes)), offered, str(int(gives)), given or "-"
 
     clocks = [clock for clock in range(max(events) + 1) if clock in shown or clock - 1 in shown]

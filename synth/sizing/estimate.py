@@ -43,8 +43,13 @@ def estimate(core: Core, target: Target) -> dict[str, int]:
     return {
         "lut": round(sum(weights[name] * counts[name] for name in FEATURES)),
         "dsp": core.multipliers if target.has_dsp else 0,
-        "ram": sum(place(*memory, target.fabric).blocks for memory in core.memories),
+        "ram": ram_blocks(core, target),
     }
+
+
+def ram_blocks(core: Core, target: Target) -> int:
+    """Return the RAM blocks alone, which is much quicker than the whole estimate."""
+    return sum(place(*memory, target.fabric).blocks for memory in core.memories)
 
 
 def features(core: Core, target: Target) -> Counter[str]:

@@ -7,10 +7,11 @@ import math
 from dataclasses import dataclass
 
 import rtl
+from golden.factors import ceil_div
 from golden.spec import Spec
-from rtl.cells.placement import place
 from rtl.core import MAX_LANES
 from synth.flow.targets import Target
+from synth.sizing.estimate import ram_blocks
 
 _FASTEST_OVER_USUAL = 1.3
 """The fastest cores close at about this many times their target's usual clock."""
@@ -75,7 +76,7 @@ def choose_lanes(
     """Return the core with the user's lanes, or else with the fewest that keep up.
 
     After a core has been routed and found too slow, ``at_mhz`` is the clock that it reached, and
-    ``faster_than`` its clocks a beat.
+    ``faster_than`` its clocks a beat. Until then, a trunk with many RAM blocks gets a slower clock.
     """
     if hardware.lanes or not hardware.sample_rate:
         return hardware.core(spec, hardware.lanes or 1)
@@ -94,7 +95,7 @@ def _trunk_mhz(spec: Spec, hardware: Hardware) -> float | None:
     target = hardware.target
     if hardware.channels == 1 or hardware.clock_mhz or not target.timed:
         return None
-    blocks = sum(place(*memory, target.fabric).blocks for memory in hardware.core(spec, 1).memories)
+    blocks = ram_blocks(hardware.core(spec, 1), target)
     return target.clock_mhz * math.sqrt(_NEARBY_RAM_BLOCKS / blocks) if blocks > _NEARBY_RAM_BLOCKS else None
 
 
@@ -115,7 +116,7 @@ def _fewest_lanes(spec: Spec, hardware: Hardware, clock_mhz: float, faster_than:
 
 def _useful_lanes(weights: int) -> list[int]:
     """Return each number of lanes that makes the pass over the weights shorter than one lane fewer does."""
-    return sorted({min(math.ceil(weights / rows), MAX_LANES) for rows in range(1, weights + 1)})
+    return sorted({min(ceil_div(weights, rows), MAX_LANES) for rows in range(1, weights + 1)})
 
 
 def _too_slow(quickest: rtl.Core, hardware: Hardware, clock_mhz: float) -> TooSlow:
