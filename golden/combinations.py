@@ -29,7 +29,7 @@ _EXCLUSIONS = (
 _NEEDS = {"--level": "--constellation", "--step-window": "--variable-step"}
 
 
-def conflicts(spec: "Spec", given: set[str]) -> Iterator[str]:
+def conflicts(spec: Spec, given: set[str]) -> Iterator[str]:
     """Yield a message for each rule that ``spec`` breaks. ``given`` has the flags that it sets."""
     yield from _between_options(given)
     yield from _between_values(spec)
@@ -49,7 +49,7 @@ def _between_options(given: set[str]) -> Iterator[str]:
             yield f"{option} needs {needed}"
 
 
-def _between_values(spec: "Spec") -> Iterator[str]:
+def _between_values(spec: Spec) -> Iterator[str]:
     if 0 < spec.leakage < _SLOWEST_DECAY:
         yield f"--leakage must be 0 or at least {_SLOWEST_DECAY:.1e}"
     if spec.forgetting is not None and 0 < 1 - spec.forgetting < _SLOWEST_DECAY / 2:

@@ -40,7 +40,7 @@ class Format:
     fraction: int
 
     @classmethod
-    def spanning(cls, magnitude_bits: int, fraction: int) -> "Format":
+    def spanning(cls, magnitude_bits: int, fraction: int) -> Format:
         """The format that holds ``-2**magnitude_bits`` up to just under ``2**magnitude_bits``."""
         return cls(magnitude_bits + fraction + 1, fraction)
 

@@ -109,7 +109,7 @@ class Variance:
     def __init__(self) -> None:
         self._count, self._mean, self._squares = 0, 0j, 0.0
 
-    def add(self, values: Array) -> "Variance":
+    def add(self, values: Array) -> Variance:
         for start in range(0, len(values), _BLOCK):
             block = values[start : start + _BLOCK].astype(np.result_type(values, np.float64))
             with np.errstate(all="ignore"):

@@ -172,7 +172,7 @@ class Spec:
         """Whether ``golden.tune`` would choose a value other than the default, were this one left out."""
         return self.constellation is not None and name in ("d_delay", "weight_range")
 
-    def _family_options(self) -> "FamilyOptions":
+    def _family_options(self) -> FamilyOptions:
         """Let the algorithm's family read its settings, or refuse them."""
         return families.load(self.kind.family, "options").OPTIONS.of(self)
 

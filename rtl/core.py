@@ -110,7 +110,7 @@ class Core(wiring.Component):
         self.multipliers, self.product_bits = draft.pipe.multipliers, draft.pipe.product_bits
         self.full_rate_lag = draft.pipe.longest_loop - 1
 
-    def __new__(cls, *arguments: Any, **options: Any) -> "Core":
+    def __new__(cls, *arguments: Any, **options: Any) -> Core:
         # A core is often made only to read its attributes. Amaranth warns of an unused one unless the file
         # that made it opts out, as this one does in its first line.
         return super().__new__(cls)

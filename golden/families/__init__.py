@@ -27,6 +27,6 @@ def load(family: str, name: str) -> ModuleType:
     return importlib.import_module(f"{__name__}.{family}.{name}")
 
 
-def part(spec: "Spec", name: str) -> ModuleType:
+def part(spec: Spec, name: str) -> ModuleType:
     """Return one part of the family that implements ``spec``."""
     return load(spec.family, name)

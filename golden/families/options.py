@@ -2,12 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection
-from typing import Self, TypeVar
+from typing import Self
 
 from golden.catalogue import Algorithm, Direction, Error, Normaliser
 from golden.spec import RequestError, Spec, flag
-
-_Value = TypeVar("_Value")
 
 
 class FamilyOptions(ABC):
@@ -27,7 +25,7 @@ class FamilyOptions(ABC):
         return 2 * weights
 
 
-def required(spec: Spec, name: str, value: _Value | None) -> _Value:
+def required[Value](spec: Spec, name: str, value: Value | None) -> Value:
     """Return an option that the family cannot do without."""
     if value is None:
         raise unbuilt(spec.kind, f"its row does not list {name!r} as tuning")

@@ -47,7 +47,7 @@ class Fir(NamedTuple):
     wide_product: bool
 
     @classmethod
-    def of(cls, f: Formats) -> "Fir":
+    def of(cls, f: Formats) -> Fir:
         return cls(
             sample_high=f.sample.high,
             weight_low=f.weight.low - f.weight_offset,
@@ -71,7 +71,7 @@ class Divider(NamedTuple):
     gain_shift: int = 0
 
     @classmethod
-    def of(cls, f: Formats) -> "Divider":
+    def of(cls, f: Formats) -> Divider:
         if not isinstance(f, NormalisedFormats):
             return cls()
         gain_shift = f.factor.fraction + f.mantissa.fraction - f.gain.fraction

@@ -29,11 +29,11 @@ class CallScenario(Scenario):
     def has_own_input(self) -> bool:
         return True
 
-    def call(self, spec: Spec, seed: Seed = 0, sample_rate: float | None = None) -> "Call":
+    def call(self, spec: Spec, seed: Seed = 0, sample_rate: float | None = None) -> Call:
         """Return the run that ``for_spec`` gives, with the echo, the near voice and the noise apart."""
         return self._call(Shape.of(spec, sample_rate), seed)
 
-    def _call(self, shape: Shape, seed: Seed) -> "Call":
+    def _call(self, shape: Shape, seed: Seed) -> Call:
         from golden import voice  # It loads SciPy, which the other scenarios need not wait for.
 
         if shape.complex or shape.constellation or shape.references * shape.decimation > 1:

@@ -35,7 +35,7 @@ class Shape(NamedTuple):
     sample_rate: float | None = None
 
     @classmethod
-    def of(cls, spec: Spec, sample_rate: float | None = None) -> "Shape":
+    def of(cls, spec: Spec, sample_rate: float | None = None) -> Shape:
         return cls(
             spec.taps,
             spec.references,

@@ -17,7 +17,7 @@ class Update(NamedTuple):
     size: np.ndarray
     shaping: np.ndarray
 
-    def decorrelated(self) -> "Update":
+    def decorrelated(self) -> Update:
         """Return the RLS form of this update, whose step is ``gain (1 - forgetting)``."""
         powers, vectors = np.linalg.eigh(self.size)
         return self._replace(shaping=vectors / np.maximum(powers, 1e-9 * powers.max()) @ vectors.T)

@@ -47,7 +47,7 @@ class Gradient:
             best = float(lms.best_step(self.moments, noise_rms, drift_rms, self.delay))
             result.best_step = min(best, (result.max_step or self.white_bound) / 2)
 
-    def on(self, result: Forecast, spec: Spec, update: coloured.Update | None, white: Moments) -> "Gradient":
+    def on(self, result: Forecast, spec: Spec, update: coloured.Update | None, white: Moments) -> Gradient:
         """Return this gradient on the forecast's input, where it makes ``update``; None if no formula does.
 
         ``white`` holds the moments of that update on white input, as a real filter.

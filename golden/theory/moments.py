@@ -18,22 +18,22 @@ class Moments(NamedTuple):
     size: Values
     spread: Values
 
-    def scaled(self, factor: Values) -> "Moments":
+    def scaled(self, factor: Values) -> Moments:
         """Return the moments of ``factor g``."""
         return self._replace(
             pull=self.pull * factor, size=self.size * factor**2, spread=self.spread * factor**2
         )
 
-    def thinned(self, share: Values) -> "Moments":
+    def thinned(self, share: Values) -> Moments:
         """Return the moments when only this share of the update's energy is applied."""
         return self._replace(pull=self.pull * share, size=self.size * share, spread=self.spread * share)
 
-    def summed(self, block: int) -> "Moments":
+    def summed(self, block: int) -> Moments:
         """Return the moments of a beat that sums this many updates, each made from the same weights."""
         beat = self.thinned(block)
         return beat._replace(spread=beat.spread + block * (block - 1) * self.pull**2)
 
-    def paired(self) -> "Moments":
+    def paired(self) -> Moments:
         """Return the moments of the complex filter whose parts are these real taps, two by two.
 
         Its input is circular, and ``input_rms`` becomes the rms of both parts together.

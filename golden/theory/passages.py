@@ -37,7 +37,7 @@ class Passages:
     peaks: np.ndarray
     tonal_shares: np.ndarray
 
-    def normalised(self, regularization: float) -> "Passages":
+    def normalised(self, regularization: float) -> Passages:
         """Return the passages as an update meets them that divides by ``g'x + regularization``.
 
         A late update was divided for an earlier input. At an onset it then overshoots, as on a purer tone.

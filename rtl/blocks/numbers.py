@@ -33,11 +33,11 @@ class Number:
         return max(part.cycle for part in self.parts)
 
     @property
-    def type(self) -> "NumberType":
+    def type(self) -> NumberType:
         widest = max(self.parts, key=len)
         return NumberType(widest.format, len(self.parts), isinstance(self, Ternary))
 
-    def each(self, function: Callable[..., Timed], *others: "Number") -> "Number":
+    def each(self, function: Callable[..., Timed], *others: Number) -> Number:
         """Apply ``function`` to each part, with the same part of ``others``."""
         rows = zip(self.parts, *(other.parts for other in others), strict=True)
         return Number(tuple(function(*row) for row in rows))
@@ -66,30 +66,30 @@ class Number:
     def masked(self, keep: Timed) -> Self:
         return self.of(*(part.masked(keep) for part in self.parts))
 
-    def truncated(self, fraction: int) -> "Number":
+    def truncated(self, fraction: int) -> Number:
         return self.each(lambda part: part.truncated(fraction))
 
-    def rounded(self, fraction: int) -> "Number":
+    def rounded(self, fraction: int) -> Number:
         return self.each(lambda part: part.rounded(fraction))
 
-    def fitted(self, magnitude_bits: int) -> "Number":
+    def fitted(self, magnitude_bits: int) -> Number:
         return self.each(lambda part: part.fitted(magnitude_bits))
 
-    def plus_rounded(self, other: "Number") -> "Number":
+    def plus_rounded(self, other: Number) -> Number:
         return self.each(Timed.plus_rounded, other)
 
-    def minus_rounded(self, other: "Number") -> "Number":
+    def minus_rounded(self, other: Number) -> Number:
         return self.each(Timed.minus_rounded, other)
 
-    def clamped(self, target: Format, name: str, staged: bool = False) -> tuple["Number", list[Timed]]:
+    def clamped(self, target: Format, name: str, staged: bool = False) -> tuple[Number, list[Timed]]:
         """Return this in ``target``, and for each part whether it was too large."""
         results = [part.clamped(target, own, staged) for part, own in self.named_parts(name)]
         return Number(tuple(value for value, _ in results)), [overflow for _, overflow in results]
 
-    def __add__(self, other: "Number") -> "Number":
+    def __add__(self, other: Number) -> Number:
         return self.each(Timed.__add__, other)
 
-    def __sub__(self, other: "Number") -> "Number":
+    def __sub__(self, other: Number) -> Number:
         return self.each(Timed.__sub__, other)
 
 
@@ -100,10 +100,10 @@ class Ternary(Number):
     """
 
     @classmethod
-    def sign_of(cls, number: Number) -> "Ternary":
+    def sign_of(cls, number: Number) -> Ternary:
         return cls(number.each(lambda part: part.flag(lambda bits: ternary_bits(bits.any(), bits[-1]))).parts)
 
-    def __neg__(self) -> "Ternary":
+    def __neg__(self) -> Ternary:
         return self.of(
             *(part.flag(lambda bits: ternary_bits(bits[0], bits[0] & ~bits[1])) for part in self.parts)
         )

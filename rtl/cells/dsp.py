@@ -12,7 +12,7 @@ from amaranth.build import Platform
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from rtl.cells.vendor import Bit, Cell, Inputs, family_of, instantiate, numbered
+from rtl.cells.vendor import Cell, Inputs, family_of, instantiate, numbered
 
 
 @dataclass(frozen=True)
@@ -88,12 +88,14 @@ class DspBlock(wiring.Component):
         return instantiate(multiplier_cell(self.family, ClockSignal(), list(a), list(b), list(p)))
 
 
-def multiplier_cell(family: str, clk: Bit, a: Sequence[Bit], b: Sequence[Bit], p: Sequence[Bit]) -> Cell[Bit]:
+def multiplier_cell[Bit](
+    family: str, clk: Bit, a: Sequence[Bit], b: Sequence[Bit], p: Sequence[Bit]
+) -> Cell[Bit]:
     """Return that family's primitive, wired to give ``p = a * b``."""
     return {"ecp5": _mult18x18d, "ice40": _sb_mac16}[family](clk, a, b, p)
 
 
-def _mult18x18d(clk: Bit, a: Sequence[Bit], b: Sequence[Bit], p: Sequence[Bit]) -> Cell[Bit]:
+def _mult18x18d[Bit](clk: Bit, a: Sequence[Bit], b: Sequence[Bit], p: Sequence[Bit]) -> Cell[Bit]:
     registers = {
         f"REG_{register}_{control}": f"{control}0"
         for register in ("INPUTA", "INPUTB", "OUTPUT")
@@ -104,7 +106,7 @@ def _mult18x18d(clk: Bit, a: Sequence[Bit], b: Sequence[Bit], p: Sequence[Bit]) 
     return Cell(PRIMITIVES["ecp5"].cell, {**registers, "GSR": "DISABLED"}, inputs, numbered("P", p))
 
 
-def _sb_mac16(clk: Bit, a: Sequence[Bit], b: Sequence[Bit], p: Sequence[Bit]) -> Cell[Bit]:
+def _sb_mac16[Bit](clk: Bit, a: Sequence[Bit], b: Sequence[Bit], p: Sequence[Bit]) -> Cell[Bit]:
     parameters = {
         "A_SIGNED": 1,
         "B_SIGNED": 1,

@@ -6,7 +6,6 @@ Yosys never uses that register. Without it a block's output takes 5.8 ns, and wi
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Generic
 
 from amaranth import Cat, ClockSignal, Const, Module, Signal
 from amaranth.back.rtlil import Undef
@@ -17,7 +16,7 @@ from amaranth.lib.wiring import In, Out
 
 from golden.factors import ceil_div
 from rtl.cells.placement import BLOCK_WIDTHS, place
-from rtl.cells.vendor import Bit, Cell, Inputs, family_of, instantiate, numbered
+from rtl.cells.vendor import Cell, Inputs, family_of, instantiate, numbered
 
 _ADDRESS_PINS = 14
 _PORT_WIDTH = 18
@@ -106,7 +105,7 @@ def _block_width(depth: int, width: int) -> int | None:
 
 
 @dataclass(frozen=True)
-class BlockWires(Generic[Bit]):
+class BlockWires[Bit]:
     """What one block connects to. The data has one of the block's own widths."""
 
     clk: Bit
@@ -117,7 +116,7 @@ class BlockWires(Generic[Bit]):
     read_data: Sequence[Bit]
 
 
-def ram_cell(wires: BlockWires[Bit]) -> Cell[Bit]:
+def ram_cell[Bit](wires: BlockWires[Bit]) -> Cell[Bit]:
     """Return a DP16KD that writes through port A and reads through port B, wired as Yosys wires it."""
     width = len(wires.write_data)
     # A word of 36 bits takes the data pins of both ports, and only its bytes' enables say when to write.
@@ -162,11 +161,13 @@ def ram_cell(wires: BlockWires[Bit]) -> Cell[Bit]:
     return Cell("DP16KD", parameters, inputs, outputs)
 
 
-def _address_pins(address: Sequence[Bit], width: int, byte_enables: Sequence[Bit] = ()) -> list[Bit | int]:
+def _address_pins[Bit](
+    address: Sequence[Bit], width: int, byte_enables: Sequence[Bit] = ()
+) -> list[Bit | int]:
     """The pins count bits, so a word's address starts higher the wider it is. Byte enables go below it."""
     first_pin = width.bit_length() - 1
     return _padded([*_padded(byte_enables, first_pin), *address], _ADDRESS_PINS)
 
 
-def _padded(bits: Sequence[Bit | int], count: int) -> list[Bit | int]:
+def _padded[Bit](bits: Sequence[Bit | int], count: int) -> list[Bit | int]:
     return [*bits, *[0] * (count - len(bits))]

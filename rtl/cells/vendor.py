@@ -2,20 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from amaranth import Cat, Instance, Value
 from amaranth.build import Platform
 from amaranth.vendor import LatticePlatform, SiliconBluePlatform
 
-Bit = TypeVar("Bit")
-"""One wire: an Amaranth value on a platform, and a piece of Verilog in the export."""
-Inputs = dict[str, Sequence[Bit | int]]
+type Inputs[Bit] = dict[str, Sequence[Bit | int]]
 
 
 @dataclass(frozen=True)
-class Cell(Generic[Bit]):
-    """Each pin has its bits, the least significant first. An input's bit may be the level 0 or 1."""
+class Cell[Bit]:
+    """Each pin has its bits, the least significant first. An input's bit may be the level 0 or 1.
+
+    A ``Bit`` is an Amaranth value on a platform, and a piece of Verilog in the export.
+    """
 
     type: str
     parameters: Mapping[str, str | int]
@@ -23,7 +23,7 @@ class Cell(Generic[Bit]):
     outputs: Mapping[str, Sequence[Bit]]
 
 
-def numbered(bus: str, bits: Sequence[Bit]) -> dict[str, list[Bit]]:
+def numbered[Bit](bus: str, bits: Sequence[Bit]) -> dict[str, list[Bit]]:
     """Return a pin for each bit, which is how the ECP5's cells take a bus."""
     return {f"{bus}{index}": [bit] for index, bit in enumerate(bits)}
 

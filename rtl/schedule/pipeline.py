@@ -11,14 +11,12 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from amaranth import Const, Module, Mux, Shape, Signal, signed
 
 from golden.factors import ceil_div
 from rtl.schedule.timed import Scalar, Setting, Stream, Timed
-
-AnyTimed = TypeVar("AnyTimed", bound=Timed)
 
 DRAFT_PERIOD = 1 << 40
 
@@ -127,14 +125,14 @@ class Pipeline:
         """Have the exported HDL print ``code`` as ``name`` in the present block. It makes no logic."""
         self.m.d.comb += Signal(Const(code).shape(), name=name.upper()).eq(code)
 
-    def wire(self, timed: AnyTimed, name: str) -> AnyTimed:
+    def wire[AnyTimed: Timed](self, timed: AnyTimed, name: str) -> AnyTimed:
         if isinstance(timed.value, Const | Signal):
             return timed
         signal = self._like(timed, name)
         self.m.d.comb += signal.eq(timed.value)
         return replace(timed, value=signal, name=name)
 
-    def register(self, timed: AnyTimed, name: str, *, keep: bool = False) -> AnyTimed:
+    def register[AnyTimed: Timed](self, timed: AnyTimed, name: str, *, keep: bool = False) -> AnyTimed:
         if self.is_combinational:
             return self.wire(timed, name)
         signal = self._like(timed, name, keep)

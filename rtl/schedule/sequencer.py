@@ -81,7 +81,7 @@ class Sweep:
         self.pipe.m.d.sync += register.eq(flags.value | (register & ~self.pipe.strobe(flags.cycle)))
         return Scalar(self.pipe, register, 0, flags.cycle + self.count, name)
 
-    def rows(self, length: int) -> "Rows":
+    def rows(self, length: int) -> Rows:
         """See the sweep as rows of ``length`` elements."""
         pipe, cycle, rows = self.pipe, self.cycle, ceil_div(self.count, length)
         if length == 1:

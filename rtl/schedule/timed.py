@@ -25,7 +25,7 @@ class Timed(ABC):
     must be cleared by reset.
     """
 
-    pipe: "Pipeline"
+    pipe: Pipeline
     value: Any
     fraction: int = 0
     cycle: int = 0
@@ -37,11 +37,11 @@ class Timed(ABC):
         """Return this valid from a later ``cycle``, through as few registers as that takes."""
 
     @abstractmethod
-    def spread(self, cycle: int, count: int) -> "Timed":
+    def spread(self, cycle: int, count: int) -> Timed:
         """Turn a scalar into a stream that repeats it ``count`` times."""
 
     @abstractmethod
-    def element(self, index: int) -> "Timed":
+    def element(self, index: int) -> Timed:
         """Turn one element of a stream into a scalar."""
 
     def __len__(self) -> int:
@@ -61,12 +61,12 @@ class Timed(ABC):
             self, value=Value.cast(value), fraction=self.fraction if fraction is None else fraction
         )
 
-    def map(self, function: Callable[..., Any], *others: "Timed", fraction: int | None = None) -> "Timed":
+    def map(self, function: Callable[..., Any], *others: Timed, fraction: int | None = None) -> Timed:
         """Apply ``function`` to the raw bits of this value and ``others``, once all are valid."""
         aligned = self.pipe.align(self, *others)
         return aligned[0].with_bits(function(*(operand.value for operand in aligned)), fraction)
 
-    def flag(self, function: Callable[..., Any], *others: "Timed") -> "Timed":
+    def flag(self, function: Callable[..., Any], *others: Timed) -> Timed:
         """As ``map``, for a result that has no binary point."""
         return self.map(function, *others, fraction=0)
 
@@ -81,7 +81,7 @@ class Timed(ABC):
         """Give an expression a name, so that it is built once."""
         return self.pipe.wire(self, name)
 
-    def truncated(self, fraction: int) -> "Timed":
+    def truncated(self, fraction: int) -> Timed:
         """Return this with exactly ``fraction`` bits: rounded down, or padded."""
         shift = self.fraction - fraction
         if shift == 0:
@@ -90,43 +90,43 @@ class Timed(ABC):
             return self.with_bits(self.value.shift_left(-shift), fraction)
         return self.with_bits(self.value[min(shift, len(self) - 1) :].as_signed(), fraction)
 
-    def rounded(self, fraction: int) -> "Timed":
+    def rounded(self, fraction: int) -> Timed:
         """Round to nearest, ties upward. A value with no more than ``fraction`` bits stays as it is."""
         if self.fraction <= fraction:
             return self
         whole, half = self._split(fraction)
         return self.with_bits(whole + half, fraction)
 
-    def plus_rounded(self, other: "Timed") -> "Timed":
+    def plus_rounded(self, other: Timed) -> Timed:
         """Add ``other`` rounded to this fraction. The rounding is the adder's carry, so it is free."""
         a, b = self.pipe.align(self, other)
         whole, half = b._split(a.fraction)
         # One carry chain on every tool, which ``a + whole + half`` is not.
         return a.with_bits((Cat(1, a.value).as_signed() + Cat(half, whole).as_signed())[1:].as_signed())
 
-    def minus_rounded(self, other: "Timed") -> "Timed":
+    def minus_rounded(self, other: Timed) -> Timed:
         a, b = self.pipe.align(self, other)
         whole, half = b._split(a.fraction)
         # The rounding is the borrow. Adding a complement would cost a gate for each bit.
         return a.with_bits((Cat(0, a.value).as_signed() - Cat(half, whole).as_signed())[1:].as_signed())
 
-    def fitted(self, magnitude_bits: int) -> "Timed":
+    def fitted(self, magnitude_bits: int) -> Timed:
         """Drop top bits that the caller knows to be copies of the sign."""
         width = max(magnitude_bits + self.fraction + 1, 1)
         return self if width >= len(self) else self.with_bits(self.value[:width].as_signed())
 
-    def resized(self, target: Format) -> "Timed":
+    def resized(self, target: Format) -> Timed:
         """Return this in exactly ``target``, which the caller knows to hold it."""
         exact = self.truncated(target.fraction).fitted(target.magnitude_bits).value
         extension = exact[-1].replicate(target.width - len(exact))
         return self.with_bits(Cat(exact, extension).as_signed() if len(extension) else exact, target.fraction)
 
-    def exceeds(self, magnitude_bits: int) -> "Timed":
+    def exceeds(self, magnitude_bits: int) -> Timed:
         """Return whether this is outside ``-2**magnitude_bits`` to just under ``2**magnitude_bits``."""
         top = self.value[max(magnitude_bits + self.fraction, 0) :]
         return self.with_bits(top.any() & ~top.all() if len(top) > 1 else Const(0), 0)
 
-    def clamped(self, target: Format, name: str, staged: bool = False) -> tuple["Timed", "Timed"]:
+    def clamped(self, target: Format, name: str, staged: bool = False) -> tuple[Timed, Timed]:
         """Saturate a value that needs no rounding. Return it in ``target``, and whether it was too large.
 
         With ``staged``, finding the overflow takes a clock of its own.
@@ -142,30 +142,30 @@ class Timed(ABC):
             Mux(overflow.value, limit, exact.fitted(target.magnitude_bits).value)
         ), overflow
 
-    def masked(self, keep: "Timed") -> "Timed":
+    def masked(self, keep: Timed) -> Timed:
         """Return this where ``keep`` is high, else zero."""
         if keep.is_constant and keep.value.value:
             return self
         return self.map(lambda value, enable: Mux(enable, value, Const(0, value.shape())), keep)
 
-    def __add__(self, other: "Timed") -> "Timed":
+    def __add__(self, other: Timed) -> Timed:
         fine, coarse = sorted(self.pipe.align(self, other), key=lambda operand: -operand.fraction)
         return fine._combined(coarse, lambda a, b: a + b)
 
-    def __sub__(self, other: "Timed") -> "Timed":
+    def __sub__(self, other: Timed) -> Timed:
         a, b = self.pipe.align(self, other)
         return a.truncated(max(a.fraction, b.fraction))._combined(b, lambda a, b: a - b)
 
-    def __and__(self, other: "Timed") -> "Timed":
+    def __and__(self, other: Timed) -> Timed:
         return self.flag(lambda a, b: a & b, other)
 
-    def __or__(self, other: "Timed") -> "Timed":
+    def __or__(self, other: Timed) -> Timed:
         return self.flag(lambda a, b: a | b, other)
 
-    def __invert__(self) -> "Timed":
+    def __invert__(self) -> Timed:
         return self.with_bits(~self.value)
 
-    def _combined(self, coarse: "Timed", operator: Callable[[Any, Any], Any]) -> "Timed":
+    def _combined(self, coarse: Timed, operator: Callable[[Any, Any], Any]) -> Timed:
         """Keep the bits below the coarser operand out of the adder."""
         shift = self.fraction - coarse.fraction
         if shift == 0 or shift >= len(self):
@@ -194,7 +194,7 @@ class Stream(Timed):
     def spread(self, cycle: int, count: int) -> Timed:
         raise TypeError(f"{self.name} is a stream already")
 
-    def element(self, index: int) -> "Scalar":
+    def element(self, index: int) -> Scalar:
         return Scalar(self.pipe, self.value, self.fraction, self.cycle + index, self.name, self.resets)
 
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,9 +14,6 @@ from golden.spec import RequestError, Spec
 from golden.theory.forecast import forecast
 
 MAX_RUNS = 100_000
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 class ScenarioRun(NamedTuple):
@@ -125,14 +122,14 @@ def trace(spec: Spec, engine: str, signals: Signals, *, converged: bool = False)
     if converged:
         model.load_weights(signals.path[0])
     e, weights = np.empty_like(signals.d), np.empty(signals.path.shape, signals.path.dtype)
-    for k, block in enumerate(map(slice, [0, *signals.checkpoints], signals.checkpoints)):
+    for k, block in enumerate(map(slice, [0, *signals.checkpoints], signals.checkpoints, strict=False)):
         x = signals.x[spec.decimation * block.start : spec.decimation * block.stop]
         e[block] = model.process(x, signals.d[block]).e
         weights[k] = model.weights
     return ScenarioRun(e, signals.path - weights, model.saturations)
 
 
-def on_all_cores(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def on_all_cores[Item, Result](function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Map in order. Threads suffice, because the kernels and numpy's generators release the interpreter."""
     pool = ThreadPoolExecutor(os.cpu_count())
     try:

@@ -30,7 +30,7 @@ class Levels:
     clipped: float
 
     @classmethod
-    def of(cls, signal: np.ndarray) -> "Levels":
+    def of(cls, signal: np.ndarray) -> Levels:
         rms, mean = float(signal.std()), offset(signal)
         return cls(
             rms=rms,

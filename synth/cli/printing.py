@@ -39,7 +39,7 @@ def _as_typed(name: str, value: object, asked: object) -> str:
     return f"{flag(name)} {value:.8g}"
 
 
-def describe_simulation(summary: "Summary") -> str:
+def describe_simulation(summary: Summary) -> str:
     """Return the lines that end a simulation."""
     if summary.evm_db is None:
         figures = f"ERLE: {_in_db(summary.erle_db)} over the second half of {summary.samples} samples"
@@ -67,7 +67,7 @@ def describe_simulation(summary: "Summary") -> str:
     return "\n".join(lines)
 
 
-def describe_build(report: "BuildReport") -> str:
+def describe_build(report: BuildReport) -> str:
     """Return the short table that ends a build."""
     checked, has_channels = report.verification, report.channels > 1
     rows = {"core": "{algorithm}, {taps} taps".format(**report.spec), "lanes": str(report.lanes)}
@@ -95,7 +95,7 @@ def describe_build(report: "BuildReport") -> str:
     return "\n".join(f"{label:{width}}  {text}" for label, text in rows.items())
 
 
-def _symbols(result: "Summary | BuildReport") -> str:
+def _symbols(result: Summary | BuildReport) -> str:
     rate = result.symbol_error_rate
     errors = "" if rate is None or math.isnan(rate) else f", and {100 * rate:.3g} % of the symbols wrong"
     return f"{_in_db(result.evm_db)}{errors}"
@@ -106,7 +106,7 @@ def _clocks(cycles: int, spec: Mapping[str, Any]) -> str:
     return f"{cycles} {'clock' if cycles == 1 else 'clocks'} a {unit}"
 
 
-def _clock(report: "BuildReport") -> str:
+def _clock(report: BuildReport) -> str:
     clauses = [f"built for {report.clock_mhz:g} MHz"] if report.clock_mhz else []
     if report.sample_rate:
         each = " on each channel" if report.channels > 1 else ""

@@ -84,7 +84,7 @@ def _engine(options: Options, spec: Spec) -> str:
     return engine
 
 
-def _core(options: Options, spec: Spec, recording: Recording) -> "Core | None":
+def _core(options: Options, spec: Spec, recording: Recording) -> Core | None:
     """Return a core only if one was asked about, since loading Amaranth takes longer than a short run."""
     if not (spec.kind.hardware and (options.run.engine == "rtl" or _HARDWARE_NAMES & options.given)):
         return None
@@ -108,8 +108,8 @@ def _writer(folder: Path, recording: Recording, bits: int | None) -> Iterator[Ca
 
 
 def _run_rtl(
-    options: Options, core: "Core", recording: Recording, write: Callable[[Outputs], None]
-) -> tuple[Outcome, "Streamed"]:
+    options: Options, core: Core, recording: Recording, write: Callable[[Outputs], None]
+) -> tuple[Outcome, Streamed]:
     """The RTL writes the outputs. The figures come from the model, once the two have proved equal."""
     from synth.runs import rtl
 
@@ -137,8 +137,8 @@ def _summary(
     options: Options,
     outcome: Outcome,
     problem: str | None,
-    core: "Core | None",
-    streamed: "Streamed | None",
+    core: Core | None,
+    streamed: Streamed | None,
     ensemble: Ensemble | None,
 ) -> Summary:
     trace, recording, equalised = outcome.trace, outcome.recording, outcome.equalised

@@ -54,7 +54,7 @@ class Observation:
     violation: int = 0
 
     @classmethod
-    def blank(cls, commands: Commands, word_width: int) -> "Observation":
+    def blank(cls, commands: Commands, word_width: int) -> Observation:
         """Make the room that a simulator fills."""
         given_at, saturated = np.zeros((2, len(commands.holds)), np.int64)
         words = np.zeros((len(commands.holds), word_width // 8), np.uint8)

@@ -37,7 +37,7 @@ class TimingGraph:
     setup: dict[Pin, float] = field(default_factory=dict)
 
     @classmethod
-    def parse(cls, sdf: str) -> "TimingGraph":
+    def parse(cls, sdf: str) -> TimingGraph:
         graph, cell = cls(), ""
         for instance, kind, source, sink, delay, checked, setup in _ENTRY.findall(sdf.replace("\\", "")):
             if kind == "INTERCONNECT":

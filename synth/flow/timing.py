@@ -55,7 +55,7 @@ def slowest_paths(sdf: str, module: Json) -> list[TimedPath]:
     return list(worst.values())[:_PATHS_KEPT]
 
 
-def _named(route: Route, labels: "_Labels") -> TimedPath:
+def _named(route: Route, labels: _Labels) -> TimedPath:
     def original(pin: Pin) -> str:
         return _PACKER_SUFFIX.sub("", pin.cell)
 

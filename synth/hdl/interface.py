@@ -50,7 +50,7 @@ class Interface:
         self,
         module: Json,
         declared: Collection[str],
-        parent: "Interface | None" = None,
+        parent: Interface | None = None,
         connections: Json | None = None,
     ) -> None:
         self._module, self._declared, self._parent = module, declared, parent

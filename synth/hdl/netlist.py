@@ -43,7 +43,7 @@ class Const:
 class Concat:
     """``parts`` run from the most significant down."""
 
-    parts: tuple["Value", ...]
+    parts: tuple[Value, ...]
     width: int
 
 
@@ -51,7 +51,7 @@ class Concat:
 class Extend:
     """``value`` widened by zeros, or by copies of its top bit."""
 
-    value: "Value"
+    value: Value
     width: int
     signed: bool
 
@@ -61,7 +61,7 @@ class Operation:
     """``signed`` matters to comparisons, ``mul`` and ``shr``. Only ``mul`` is wider than its operands."""
 
     operator: Operator
-    operands: tuple["Value", ...]
+    operands: tuple[Value, ...]
     width: int
     signed: bool = False
 
@@ -70,9 +70,9 @@ class Operation:
 class Choice:
     """Stands only at the top of an assignment or in another's ``otherwise``, as VHDL-93 requires."""
 
-    condition: "Value"
-    then: "Value"
-    otherwise: "Value"
+    condition: Value
+    then: Value
+    otherwise: Value
     width: int
 
 
@@ -80,8 +80,8 @@ class Choice:
 class Word:
     """A word of a memory. Stands only as a whole side of an assignment."""
 
-    memory: "Memory"
-    address: "Value"
+    memory: Memory
+    address: Value
     width: int
 
 
@@ -97,10 +97,10 @@ class Assign:
 @dataclass(frozen=True)
 class If:
     condition: Value
-    then: tuple["Statement", ...]
-    otherwise: tuple["Statement", ...] = ()
+    then: tuple[Statement, ...]
+    otherwise: tuple[Statement, ...] = ()
 
-    def branches(self) -> list[tuple[Value | None, tuple["Statement", ...]]]:
+    def branches(self) -> list[tuple[Value | None, tuple[Statement, ...]]]:
         """Flatten into if, else-if and else, whose condition is None."""
         if not self.then:
             return [(Operation("not", (self.condition,), 1), self.otherwise)]

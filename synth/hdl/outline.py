@@ -17,7 +17,7 @@ class Outline:
 
     note: str = ""
     component: wiring.Component | None = None
-    children: Mapping[str, "Outline"] = field(default_factory=dict)
+    children: Mapping[str, Outline] = field(default_factory=dict)
     port_notes: Mapping[str, str] = field(default_factory=dict)
 
     @property

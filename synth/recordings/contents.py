@@ -41,18 +41,18 @@ class Series:
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def sliced(cls, length: int, read: Callable[[slice], np.ndarray], notes: Sequence[str] = ()) -> "Series":
+    def sliced(cls, length: int, read: Callable[[slice], np.ndarray], notes: Sequence[str] = ()) -> Series:
         def blocks(start: int, stop: int) -> Iterator[np.ndarray]:
             return (read(slice(first, min(first + BLOCK, stop))) for first in range(start, stop, BLOCK))
 
         return cls(length, blocks, tuple(notes))
 
     @classmethod
-    def of(cls, values: np.ndarray, notes: Sequence[str] = ()) -> "Series":
+    def of(cls, values: np.ndarray, notes: Sequence[str] = ()) -> Series:
         return cls.sliced(len(values), values.__getitem__, notes)
 
     @classmethod
-    def joined(cls, parts: Sequence["Series"], join: Callable[[list[np.ndarray]], np.ndarray]) -> "Series":
+    def joined(cls, parts: Sequence[Series], join: Callable[[list[np.ndarray]], np.ndarray]) -> Series:
         """Return the series that ``join`` makes of the parts' blocks, as long as the shortest."""
         length = min(part.length for part in parts)
 
@@ -63,7 +63,7 @@ class Series:
 
         return cls(length, blocks, tuple(note for part in parts for note in part.notes))
 
-    def padded(self, length: int) -> "Series":
+    def padded(self, length: int) -> Series:
         """Return this series with zeros after it, if it is shorter than ``length``."""
 
         def blocks(start: int, stop: int) -> Iterator[np.ndarray]:

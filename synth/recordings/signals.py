@@ -52,7 +52,7 @@ class Recording:
     def references(self) -> int:
         return 1 if self.x.ndim == 1 else self.x.shape[1]
 
-    def head(self, count: int) -> "Recording":
+    def head(self, count: int) -> Recording:
         """Return the first ``count`` samples of ``d``, with their ``x``."""
         return replace(self, x=self.x[: count * self.decimation], d=self.d[:count])
 

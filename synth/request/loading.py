@@ -40,7 +40,7 @@ def load_recording(options: Options, spec: Spec | None = None) -> Recording:
     return _generate(options, scenario, spec or _shape_of(options)) if scenario else _read(options)
 
 
-def call_of(options: Options, spec: Spec) -> "Call | None":
+def call_of(options: Options, spec: Spec) -> Call | None:
     """Return the parts of the test call, if that is the scenario."""
     scenario = scenario_of(options.signals)
     if not isinstance(scenario, CallScenario):

@@ -8,7 +8,7 @@ import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Final, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Final, Literal, Self
 
 from synth.flow.targets import Target, target_named
 from synth.recordings.options import ReadOptions
@@ -194,14 +194,11 @@ class Options:
     def out(self) -> Path:
         return Path(self.run.out or _FOLDERS.get(self.command, Path("build", self.hardware.name)))
 
-    def sample_rate(self, recording: "Recording") -> float | None:
+    def sample_rate(self, recording: Recording) -> float | None:
         """Return the rate that was given, or else that of the recording."""
         return self.hardware.sample_rate or recording.sample_rate
 
 
-Record = TypeVar("Record", bound="DataclassInstance")
-
-
-def _record(kind: type[Record], values: Mapping[str, Any]) -> Record:
+def _record[Record: DataclassInstance](kind: type[Record], values: Mapping[str, Any]) -> Record:
     names = {option.name for option in dataclasses.fields(kind)}
     return kind(**{name: value for name, value in values.items() if name in names})

@@ -31,7 +31,7 @@ class Outcome:
     recording: Recording
     trace: Trace
     equalised: Equalised | None
-    call: "HeardCall | None"
+    call: HeardCall | None
 
     @property
     def user_weights(self) -> np.ndarray:

@@ -25,7 +25,7 @@ class CoreSummary:
     control: bool
 
     @classmethod
-    def of(cls, core: "Core") -> Self:
+    def of(cls, core: Core) -> Self:
         return cls(
             lanes=core.lanes,
             channels=core.channels,
@@ -48,7 +48,7 @@ class EnsembleSummary:
     predicted_misalignment_db: float | None
 
     @classmethod
-    def of(cls, ensemble: "Ensemble") -> Self:
+    def of(cls, ensemble: Ensemble) -> Self:
         mse, misalignment = ensemble.predicted_mse, ensemble.predicted_misalignment
         return cls(
             runs=ensemble.runs,
@@ -77,9 +77,9 @@ class Summary:
     misalignment_db: float | None = None
     evm_db: float | None = None
     symbol_error_rate: float | None = None
-    call: "CallScore | None" = None
+    call: CallScore | None = None
     core: CoreSummary | None = None
-    verification: "Streamed | None" = None
+    verification: Streamed | None = None
     ensemble: EnsembleSummary | None = None
     warnings: list[str]
 

@@ -57,7 +57,7 @@ class Findings:
         return bool(self.drift_ppm or self.lag_jump or self.carrier_offset)
 
     @classmethod
-    def of(cls, diagnosis: Diagnosis) -> "Findings":
+    def of(cls, diagnosis: Diagnosis) -> Findings:
         drift, jump, input_colour = diagnosis.drift, diagnosis.jump, colour(diagnosis.steady_x[0])
         as_recorded = [
             diagnosis.as_recorded.fit(p.taps) if diagnosis.is_steadied else p for p in diagnosis.curve

@@ -165,5 +165,5 @@ def _read_manifest(out: Path) -> Manifest:
             for name, entry in json.loads((out / MANIFEST).read_bytes()).items()
             if (out / name).parent.resolve().is_relative_to(out.resolve())
         }
-    except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
+    except FileNotFoundError, ValueError, KeyError, TypeError, AttributeError:
         return {}

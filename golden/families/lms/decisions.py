@@ -24,7 +24,7 @@ class Equaliser(NamedTuple):
     error_shift: int
 
     @classmethod
-    def of(cls, formats: Formats) -> "Equaliser":
+    def of(cls, formats: Formats) -> Equaliser:
         f = EqualiserFormats.of(formats)
         return cls(
             points=np.array(f.points, np.int64),

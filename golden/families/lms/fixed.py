@@ -29,7 +29,7 @@ class _Scaling(NamedTuple):
     high: int
 
     @classmethod
-    def of(cls, f: Formats, options: LmsOptions) -> "_Scaling":
+    def of(cls, f: Formats, options: LmsOptions) -> _Scaling:
         gain, high = f.factor, LIMIT
         if isinstance(f, NormalisedLmsFormats):
             gain, high = f.gain, f.scalar.high if f.clamps_scalar else LIMIT
@@ -44,7 +44,7 @@ class _LookAhead(NamedTuple):
     correction_shift: int = 0
 
     @classmethod
-    def of(cls, f: Formats) -> "_LookAhead":
+    def of(cls, f: Formats) -> _LookAhead:
         if not isinstance(f, LookAheadFormats):
             return cls()
         return cls(

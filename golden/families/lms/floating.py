@@ -29,7 +29,7 @@ class _Equaliser(NamedTuple):
     gap_limit: float
 
     @classmethod
-    def of(cls, spec: Spec) -> "_Equaliser":
+    def of(cls, spec: Spec) -> _Equaliser:
         options = EqualiserOptions.of(spec)
         tables = np.array(options.points), np.array(options.thresholds)
         return cls(*tables, options.modulus, 2.0**options.gap_exponent, float(GAP_LIMIT))

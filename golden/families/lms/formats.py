@@ -80,7 +80,7 @@ class EqualiserFormats:
     sample: Format
 
     @classmethod
-    def of(cls, formats: Formats) -> "EqualiserFormats":
+    def of(cls, formats: Formats) -> EqualiserFormats:
         return cls(EqualiserOptions.of(formats.spec), formats.sample)
 
     def table(self) -> dict[str, Format]:

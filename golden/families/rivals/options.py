@@ -14,7 +14,7 @@ class RivalOptions(FamilyOptions):
     step: float
 
     @classmethod
-    def of(cls, spec: Spec) -> "RivalOptions":
+    def of(cls, spec: Spec) -> RivalOptions:
         check_row(spec.kind, options=_BUILT, normalisers=(Normaliser.NONE, Normaliser.ENERGY))
         name, step = spec.algorithm, required(spec, "step", spec.step)
         if name == "mmax":

@@ -40,7 +40,7 @@ class _Constants(NamedTuple):
     wide_sum: bool
 
     @classmethod
-    def of(cls, f: RlsFormats) -> "_Constants":
+    def of(cls, f: RlsFormats) -> _Constants:
         downdate_shift = 2 * f.direction.fraction + f.mantissa.fraction - f.p.fraction
         return cls(
             first_p=f.p.code(f.first_p),

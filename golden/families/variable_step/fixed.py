@@ -51,7 +51,7 @@ class _Filters(NamedTuple):
     last_shadow_exponent: int
 
     @classmethod
-    def of(cls, f: VariableStepFormats) -> "_Filters":
+    def of(cls, f: VariableStepFormats) -> _Filters:
         main, shadow = _on_phi(f), _on_phi(f.shadow)
         return cls(
             main, shadow, shadow._replace(coefficient_shift=0), f.last_exponent, f.shadow.last_exponent
@@ -85,7 +85,7 @@ class _Constants(NamedTuple):
     """The bits that a main weight has below those of the snapshot."""
 
     @classmethod
-    def of(cls, f: VariableStepFormats) -> "_Constants":
+    def of(cls, f: VariableStepFormats) -> _Constants:
         options = f.options
         return cls(
             references=f.spec.references,

@@ -64,7 +64,7 @@ class _Constants(NamedTuple):
     strict_guard_rate: float
 
     @classmethod
-    def of(cls, spec: Spec) -> "_Constants":
+    def of(cls, spec: Spec) -> _Constants:
         options = VariableStepOptions.of(spec)
         return cls(
             spec.references,

@@ -32,7 +32,7 @@ class VariableStepFormats(Formats):
         return shared | shadow | self._named("predictor", "whitened", "certainty", "present_step")
 
     @cached_property
-    def shadow(self) -> "ShadowFormats":
+    def shadow(self) -> ShadowFormats:
         return ShadowFormats(self.spec)
 
     @cached_property

@@ -30,7 +30,7 @@ class StepLaw(NamedTuple):
     doubt: int
 
     @classmethod
-    def of(cls, f: VariableStepFormats) -> "StepLaw":
+    def of(cls, f: VariableStepFormats) -> StepLaw:
         options = f.options
         return cls(
             clips=options.clips,

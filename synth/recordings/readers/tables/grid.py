@@ -30,7 +30,7 @@ class Grid:
     is_transposed: bool = False
 
     @classmethod
-    def of(cls, path: Path, rows: Sequence[Sequence[str]], delimiter: str = ",") -> "Grid":
+    def of(cls, path: Path, rows: Sequence[Sequence[str]], delimiter: str = ",") -> Grid:
         """Return the grid of rows that are all in memory."""
         filled = [(line, list(cells)) for line, cells in enumerate(rows, 1) if any(cells)]
 

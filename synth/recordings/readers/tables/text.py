@@ -52,7 +52,7 @@ def read(source: Source, options: ReadOptions) -> Contents:
     return columns.read(grid, Kind.TABLE, options)
 
 
-def _split(lines: Iterable[str], delimiter: str) -> "Reader":
+def _split(lines: Iterable[str], delimiter: str) -> Reader:
     if delimiter != "\t":
         lines = (line.strip().replace("\t", " ") for line in lines)
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
