@@ -93,6 +93,7 @@ class WeightStore:
     lanes: int
     channels: int
     access_clocks: int
+    has_clamping_adders: bool
 
     def decode(self, rows: list[int], channel: int = 0) -> list[int]:
         """Return the codes of one channel's weights, part after part, given the stored words."""

@@ -22,7 +22,7 @@ from rtl.shell.control import RegisterPort
 from rtl.shell.intake import Intake
 from rtl.shell.layout import BeatLayout
 from rtl.shell.ports import ports, register_bus
-from rtl.shell.streams import QUEUE_CLOCKS, Streams
+from rtl.shell.streams import QUEUE_CLOCKS, Streams, queue_clocks
 
 MAX_LANES = 1024
 
@@ -53,12 +53,12 @@ class _Built(NamedTuple):
 
 
 class Core(wiring.Component):
-    """An adaptive filter with AXI4-Stream ports, in the ``sync`` domain.
+    """An adaptive filter with AXI4-Stream ports.
 
-    ``lanes`` weights are handled in each clock (for the RLS forms, elements of P). ``control`` adds the
-    AXI4-Lite register port. ``dsp`` names the multiplier blocks to fit: ``portable``, ``ecp5`` or
-    ``ice40``. ``channels`` independent filters share the datapath. ``tlast`` carries the ends of frames
-    through. None of these changes an output bit.
+    It runs in the ``sync`` domain. ``lanes`` weights are handled in each clock (for the RLS forms, elements
+    of P). ``control`` adds the AXI4-Lite register port. ``dsp`` names the multiplier blocks to fit:
+    ``portable``, ``ecp5`` or ``ice40``. ``channels`` independent filters share the datapath. ``tlast``
+    carries the ends of frames through. None of these changes an output bit.
 
     Attributes
     ----------
@@ -106,7 +106,8 @@ class Core(wiring.Component):
         self._port = RegisterPort(self._formats, self.channels, self.flush_samples) if control else None
 
         draft = self._schedule(DRAFT_PERIOD).result
-        self.cycles_per_sample, self.latency_cycles = draft.pipe.least_period, draft.cycle + QUEUE_CLOCKS
+        self.cycles_per_sample = draft.pipe.least_period
+        self.latency_cycles = draft.cycle + queue_clocks(draft.pipe, self.cycles_per_sample, draft.cycle)
         self.multipliers, self.product_bits = draft.pipe.multipliers, draft.pipe.product_bits
         self.full_rate_lag = draft.pipe.longest_loop - 1
 

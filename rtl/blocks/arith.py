@@ -5,7 +5,6 @@ import functools
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
 
 from amaranth import Cat, Const, Mux, signed
 
@@ -100,11 +99,13 @@ def shift_right(value: Timed, exponent: Timed, fraction: int, name: str) -> Time
     """Return ``value * 2**-exponent``, rounded down to one bit more than it will be rounded to."""
     result = value.truncated(fraction + 1)
     for first in range(0, len(exponent), _SHIFTS_A_CLOCK):
-        for bit in range(first, min(first + _SHIFTS_A_CLOCK, len(exponent))):
-            result = result.map(functools.partial(_shifted_if, bit), exponent)
-        result = result.reg(name)
+        *early, last = range(first, min(first + _SHIFTS_A_CLOCK, len(exponent)))
+        for bit in early:
+            result = _shifted_if(result, exponent, bit).wire(f"{name}_by{1 << bit}")
+        result = _shifted_if(result, exponent, last).reg(f"{name}_by{1 << last}")
     return result
 
 
-def _shifted_if(bit: int, value: Any, exponent: Any) -> Any:
-    return Mux(exponent[bit], value[min(1 << bit, len(value) - 1) :].as_signed(), value)
+def _shifted_if(value: Timed, exponent: Timed, bit: int) -> Timed:
+    distance = min(1 << bit, len(value) - 1)
+    return value.map(lambda bits, by: Mux(by[bit], bits[distance:].as_signed(), bits), exponent)

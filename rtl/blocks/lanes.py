@@ -8,6 +8,7 @@ from amaranth import Cat
 from golden.formats import Format
 from rtl.blocks import fast_fir
 from rtl.blocks.access import WeightPort
+from rtl.blocks.accumulators import Accumulators
 from rtl.blocks.arith import any_of, multiply, shift_right
 from rtl.blocks.numbers import Number, Ternary
 from rtl.blocks.products import product, selected_sum, sum_of
@@ -53,10 +54,15 @@ class Lanes:
         with context.pipe.block(self._block, Lanes):
             if formats.weight_offset > 1:
                 context.pipe.name_constant("half_coefficient_bit", formats.weight_offset)
+            self.bank: RamBank | RegisterBank | Accumulators
+            self._port: WeightPort | None = None
+            # A delay hides every other loop, which leaves that of the weights to set the clock.
+            if sweep.depth == 1 and context.spec.delay and not (context.spec.leakage or context.access):
+                self.bank = Accumulators(sweep, self._name, element, initial)
+                return
             self.bank = bank(sweep, self._name, element, initial)
-            self._port = (
-                WeightPort(context.access, sweep, self.bank) if context.access and not prefix else None
-            )
+            if context.access and not prefix:
+                self._port = WeightPort(context.access, sweep, self.bank)
 
     @property
     def store(self) -> WeightStore:
@@ -65,11 +71,12 @@ class Lanes:
         rams = own.ram.banks if isinstance(own, RamBank) else []
         return WeightStore(
             memories={("datapath", self._block, ram.name): ram.memory.data for ram in rams},
-            register=own.bits if isinstance(own, RegisterBank) else Cat(),
+            register=Cat() if isinstance(own, RamBank) else own.bits,
             formats=self._formats,
             lanes=sweep.lanes,
             channels=sweep.pipe.channels,
             access_clocks=self._port.clocks if self._port else 0,
+            has_clamping_adders=isinstance(own, Accumulators),
         )
 
     def increments(
@@ -102,7 +109,11 @@ class Lanes:
         """
         pipe, bank = self._context.pipe, self.bank
         with pipe.block(self._block):
-            pairs = zip(self._old(increments[0].cycle, leaks), increments, strict=True)
+            if isinstance(bank, Accumulators):
+                weights, overflows = bank.add(increments)
+                self._alarm(overflows)
+                return weights
+            pairs = zip(self._old(bank, increments[0].cycle, leaks), increments, strict=True)
             sums = [old.plus_rounded(increment) for old, increment in pairs]
             if isinstance(bank, RamBank) and not (substitute or self._port):
                 # No loop runs through this adder, so its register can stand before the clamp.
@@ -158,12 +169,12 @@ class Lanes:
             )
         return increment.each(lambda part: narrowed(part, weight, weight.fraction + 1, name))
 
-    def _old(self, cycle: int, leaks: Timed) -> list[Number]:
+    def _old(self, bank: RamBank | RegisterBank, cycle: int, leaks: Timed) -> list[Number]:
         pipe, formats = self._context.pipe, self._formats
         if not formats.spec.leakage:
-            return self.bank.read(cycle)
-        in_one_clock = isinstance(self.bank, RegisterBank)
-        stored = self.bank.read(cycle if in_one_clock else cycle - _LEAKAGE_CLOCKS)
+            return bank.read(cycle)
+        in_one_clock = isinstance(bank, RegisterBank)
+        stored = bank.read(cycle if in_one_clock else cycle - _LEAKAGE_CLOCKS)
         leakage = pipe.constant(formats.leakage.code(formats.spec.leakage), formats.leakage.fraction)
         # The offset that is stored with each weight must not leak.
         offset_loss = pipe.constant(

@@ -45,7 +45,11 @@ def reciprocal(divisor: Timed, least: int, bits: int) -> Reciprocal:
     magnitude = divisor.with_bits(divisor.value[:-1], 0)
     with divisor.pipe.block(divisor.pipe.unique("reciprocal"), reciprocal):
         leading, exponent = normalise(magnitude, least.bit_length(), stages, bits)
-        quotient = _look_up(leading, bits) if bits <= _LARGEST_TABLE_BITS else _divide(leading, bits)
+        quotient = (
+            _look_up(leading, bits, f"{divisor.name}_inverse")
+            if bits <= _LARGEST_TABLE_BITS
+            else _divide(leading, bits)
+        )
     fraction = bits + least.bit_length() - divisor.fraction
     return Reciprocal(quotient.with_bits(Cat(quotient.value, 1, 0).as_signed(), fraction), exponent)
 
@@ -60,11 +64,12 @@ def normalise(value: Timed, least_length: int, stages: int, bits: int) -> tuple[
         occupied = window.with_bits(window.value[-stride:].any()).wire(f"in_top{stride}")
         shifted = Mux(occupied.value, window.value[stride:], window.value[:-stride])
         window = window.with_bits(shifted).reg(f"normalised_by{stride}")
-        exponent = occupied.map(Cat, exponent).reg(f"exponent_to{stride}")
+        name = f"exponent_to{stride}" if stride > 1 else f"{value.name}_octaves"
+        exponent = occupied.map(Cat, exponent).reg(name)
     return window.with_bits(window.value[:bits]), exponent
 
 
-def _look_up(leading: Timed, bits: int) -> Timed:
+def _look_up(leading: Timed, bits: int, name: str) -> Timed:
     table = [(2 << 2 * bits) // ((1 << bits) + index + 1) for index in range(1 << bits)]
     pipe = leading.pipe
     # Every entry has the same top bit, which is put back by the caller.
@@ -72,7 +77,7 @@ def _look_up(leading: Timed, bits: int) -> Timed:
     pipe.m.submodules[pipe.unique("reciprocals")] = rom
     port = rom.read_port(domain="comb")
     pipe.m.d.comb += port.addr.eq(leading.value)
-    return leading.with_bits(port.data).reg("quotient")
+    return leading.with_bits(port.data).reg(name)
 
 
 def _divide(leading: Timed, bits: int) -> Timed:

@@ -88,10 +88,11 @@ class SerialMultiplier:
         product = multiply(self._operand(0, "wide"), self._operand(1, "narrow"), "digit_product")
         negates = self._during("negates", self._to_accumulator - 1)
         term = product.map(lambda bits: Mux(negates, ~bits, bits)).reg("digit_term").value
-        begins, rises, carry = (
-            self._during(role, self._to_accumulator) for role in ("begins", "rises", "negates")
+        begins, rises = (self._during(role, self._to_accumulator) for role in ("begins", "rises"))
+        carry = self._during("negates", self._to_accumulator, "completes_negation")
+        kept = pipe.named(
+            Mux(begins, 0, Mux(rises, self._sum.shift_right(self._digit), self._sum)), "kept_sum"
         )
-        kept = Mux(begins, 0, Mux(rises, self._sum.shift_right(self._digit), self._sum))
         pipe.m.d.sync += self._sum.eq((Cat(1, kept).as_signed() + Cat(carry, term).as_signed())[1:])
         pipe.store(self._finished, Cat(self._finished[self._digit :], self._sum[: self._digit]), rises)
 
@@ -110,17 +111,17 @@ class SerialMultiplier:
         self._pipe.m.d.sync += pulses.eq(Cat(self._pipe.strobe(cycle - 1) for cycle in cycles).any())
         return pulses
 
-    def _during(self, role: str, offset: int) -> Any:
-        return self._pulses([cycle + offset for cycle in self._cycles[role]], role)
+    def _during(self, role: str, offset: int, name: str = "") -> Any:
+        return self._pulses([cycle + offset for cycle in self._cycles[role]], name or role)
 
     def _operand(self, side: int, name: str) -> Timed:
         pipe, shape = self._pipe, signed(self._width)
         for cycle in sorted(cycle for digit in self._operands[side].values() for cycle in digit.cycles):
             pipe.strobe(cycle - 1)
-        choices = [
-            Mux(self._pulses(digit.cycles, f"takes_{digit.name}"), digit.bits, Const(0, shape))
-            for digit in self._operands[side].values()
-        ]
+        choices = []
+        for digit in self._operands[side].values():
+            is_taken = self._pulses(digit.cycles, f"{name}_takes_{digit.name}")
+            choices.append(pipe.named(Mux(is_taken, digit.bits, Const(0, shape)), f"{name}_{digit.name}"))
         stream = Stream(pipe, Const(0, shape), cycle=0)
         groups = [_union(choices[start : start + _GROUP], shape) for start in range(0, len(choices), _GROUP)]
         registered = [replace(stream, value=group).reg(f"{name}_group") for group in groups]

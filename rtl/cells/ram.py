@@ -27,7 +27,8 @@ class RamBlock(wiring.Component):
     """A memory with a registered read port. A word that is read while it is written is unknown.
 
     ``read_data`` comes ``latency`` clocks after ``read_address``. With ``output_register`` that is two,
-    and otherwise one, and then ``read_enable`` can hold it. ``memory`` has the words for a simulator.
+    and otherwise one. With ``has_enable``, only the clocks in which ``read_enable`` is high count.
+    ``memory`` has the words for a simulator.
 
     ``block_width`` is the width of each ECP5 block, if this is made of such blocks with their output
     registers on. They stand on an Amaranth platform of that family, and the Verilog export offers them
@@ -37,15 +38,25 @@ class RamBlock(wiring.Component):
     memory_name = "words"
 
     def __init__(
-        self, depth: int, width: int, family: str = "portable", output_register: bool = False
+        self,
+        depth: int,
+        width: int,
+        family: str = "portable",
+        output_register: bool = False,
+        has_enable: bool = False,
     ) -> None:
-        self.depth, self.width, self.output_register = depth, width, output_register
+        self.depth, self.width, self.output_register, self.has_enable = (
+            depth,
+            width,
+            output_register,
+            has_enable,
+        )
         self.latency = 2 if output_register else 1
         self.block_width = _block_width(depth, width) if family == "ecp5" and output_register else None
         self.memory = Memory(shape=width, depth=depth, init=[], attrs={"no_rw_check": 1})
         self._writer, self._reader = self.memory.write_port(), self.memory.read_port(domain="comb")
         write = {"write_enable": In(1), "write_address": In(range(depth)), "write_data": In(width)}
-        enable = {} if output_register else {"read_enable": In(1, init=1)}
+        enable = {"read_enable": In(1)} if has_enable else {}
         super().__init__({**write, **enable, "read_address": In(range(depth)), "read_data": Out(width)})
 
     def elaborate(self, platform: Platform | None) -> Module:
@@ -65,16 +76,18 @@ class RamBlock(wiring.Component):
             self._writer.data.eq(self.write_data),
             self._reader.addr.eq(self.read_address),
         ]
-        if self.output_register:
-            # With no reset and no enable, so that a vendor's tool can move it into the block.
-            held = Signal(self.width, reset_less=True)
-            m.d.sync += [fetched.eq(self._reader.data), held.eq(fetched)]
-            m.d.comb += self.read_data.eq(held)
-        else:
-            with m.If(self.read_enable):
-                m.d.sync += fetched.eq(self._reader.data)
-            m.d.comb += self.read_data.eq(fetched)
+        # With no reset, so that a vendor's tool can move it into the block.
+        held = Signal(self.width, reset_less=True)
+        with m.If(self._reads):
+            m.d.sync += fetched.eq(self._reader.data)
+            if self.output_register:
+                m.d.sync += held.eq(fetched)
+        m.d.comb += self.read_data.eq(held if self.output_register else fetched)
         return m
+
+    @property
+    def _reads(self) -> Signal | int:
+        return self.read_enable if self.has_enable else 1
 
     def _blocks(self, block_width: int) -> Module:
         m = Module()
@@ -91,6 +104,7 @@ class RamBlock(wiring.Component):
                 list(written[bits]),
                 list(self.read_address),
                 list(fetched[bits]),
+                self._reads,
             )
             m.submodules[f"block{block}"] = instantiate(ram_cell(wires))
         return m
@@ -114,6 +128,7 @@ class BlockWires[Bit]:
     write_data: Sequence[Bit]
     read_address: Sequence[Bit]
     read_data: Sequence[Bit]
+    read_enable: Bit | int
 
 
 def ram_cell[Bit](wires: BlockWires[Bit]) -> Cell[Bit]:
@@ -131,8 +146,8 @@ def ram_cell[Bit](wires: BlockWires[Bit]) -> Cell[Bit]:
         **numbered("CSA", [0, 0, 0]),
         **numbered("ADA", _address_pins(wires.write_address, width, byte_enables)),
         "CLKB": [wires.clk],
-        "CEB": [1],
-        "OCEB": [1],
+        "CEB": [wires.read_enable],
+        "OCEB": [wires.read_enable],
         "WEB": [0],
         "RSTB": [0],
         **numbered("CSB", [0, 0, 0]),

@@ -5,6 +5,7 @@ newest vector from the others. With ``b`` for 1 followed by ``-a``, the directio
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from amaranth import signed
 
@@ -28,7 +29,9 @@ class Predictor:
     ) -> None:
         self._pipe, self._formats, self._order, self._serial = entering.pipe, formats, order, serial
         fraction = formats.divisor_fraction
-        self._regularization = self._pipe.constant(formats.least_divisor, fraction)
+        self._regularization = replace(
+            self._pipe.constant(formats.least_divisor, fraction), name="regularization"
+        )
         self._gram_format = Format((formats.spec.taps << fraction).bit_length() + 1, fraction)
         # With each predictor coefficient at most 4, this bounds the sum of b's magnitudes.
         self._growth_bits = (4 * order).bit_length()

@@ -18,25 +18,31 @@ _DEEPEST_IN_LUTS = 32
 class Ram:
     """A memory whose word arrives a clock after its address, or two with ``output_register``.
 
+    While ``read_enable`` is low, the words on their way stay where they are.
     A simulator finds the words in ``memory``, whose dotted ``name`` starts at the pipeline's present block.
     """
 
     def __init__(
-        self, pipe: Pipeline, name: str, depth: int, width: int, output_register: bool = False
+        self,
+        pipe: Pipeline,
+        name: str,
+        depth: int,
+        width: int,
+        output_register: bool = False,
+        read_enable: Value | None = None,
     ) -> None:
         self._pipe, self._label = pipe, pipe.unique(name)
         # A second word spares every reader and tool the case of an address with no bits.
-        self._block = RamBlock(max(depth, 2), width, pipe.dsp, output_register)
+        self._block = RamBlock(max(depth, 2), width, pipe.dsp, output_register, read_enable is not None)
         pipe.m.submodules[self._label] = self._block
+        if read_enable is not None:
+            pipe.m.d.comb += self._block.read_enable.eq(read_enable)
         pipe.memories.append((self._block.depth, width))
         self.memory, self.name = self._block.memory, f"{self._label}.{RamBlock.memory_name}"
 
-    def read(self, address: Timed, enable: ValueLike | None = None) -> Timed:
-        """While ``enable`` is low the last word stays. A memory with an output register has no enable."""
+    def read(self, address: Timed) -> Timed:
         block = self._block
         self._pipe.m.d.comb += block.read_address.eq(address.value)
-        if enable is not None:
-            self._pipe.m.d.comb += block.read_enable.eq(enable)
         cycle = address.cycle + block.latency
         return replace(address, value=block.read_data, cycle=cycle, name=self._label, resets=False)
 

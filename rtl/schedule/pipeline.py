@@ -125,6 +125,12 @@ class Pipeline:
         """Have the exported HDL print ``code`` as ``name`` in the present block. It makes no logic."""
         self.m.d.comb += Signal(Const(code).shape(), name=name.upper()).eq(code)
 
+    def named(self, value: Any, name: str) -> Signal:
+        """Give plain bits a name, which the exported HDL shows."""
+        signal = self.signal(value.shape(), name)
+        self.m.d.comb += signal.eq(value)
+        return signal
+
     def wire[AnyTimed: Timed](self, timed: AnyTimed, name: str) -> AnyTimed:
         if isinstance(timed.value, Const | Signal):
             return timed

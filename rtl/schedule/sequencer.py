@@ -33,7 +33,7 @@ class Sweep:
         pipe, begins = self.pipe, self.pipe.strobe(self.cycle - 1)
         address = index = pipe.signal(range(self.count), f"{self.name}_index", resets=True)
         active, last = (pipe.signal(1, f"{self.name}_{role}", resets=True) for role in ("active", "last"))
-        goes_on = active & ~last
+        goes_on = pipe.named(active & ~last, f"{self.name}_goes_on")
         pipe.m.d.sync += [
             index.eq(Mux(goes_on, index + 1, 0)),
             active.eq(begins | goes_on),

@@ -117,11 +117,11 @@ class Queue:
         write_cycle = max(value.cycle, read_cycle + 1)
         pipe.require_period(write_cycle + 1 - read_cycle, self._passes)
 
-        tail, _ = self._pointer("written", write_cycle, counts)
+        tail, _ = self._pointer("tail", write_cycle, counts)
         new = value.truncated(self.old.fraction).at(write_cycle)
         ram.write(tail.value, new.value, pipe.pulse(write_cycle, pipe.storing(counts)).value)
 
-        head, wraps = self._pointer("read", read_cycle, counts)
+        head, wraps = self._pointer("head", read_cycle, counts)
         filled = State(pipe, f"{name}_filled", 1, cycle=read_cycle, span=1)
         filled.write(filled.old | wraps, when=counts)
         word = ram.read(head).masked(filled.old.spread(read_cycle, 1))

@@ -137,10 +137,9 @@ class Timed(ABC):
             exact, (overflow.reg if staged else overflow.wire)(f"{name}_overflow")
         )
         shape = signed(target.width)
-        limit = Mux(exact.value[-1], Const(target.low, shape), Const(target.high, shape))
-        return exact.with_bits(
-            Mux(overflow.value, limit, exact.fitted(target.magnitude_bits).value)
-        ), overflow
+        rail = exact.with_bits(Mux(exact.value[-1], Const(target.low, shape), Const(target.high, shape)))
+        kept = exact.fitted(target.magnitude_bits)
+        return exact.with_bits(Mux(overflow.value, rail.wire(f"{name}_rail").value, kept.value)), overflow
 
     def masked(self, keep: Timed) -> Timed:
         """Return this where ``keep`` is high, else zero."""

@@ -29,6 +29,7 @@ memory_collect
 opt_dff -nosdff a:no_rw_check %m
 opt_clean
 memory_dff a:no_rw_check %m
+dffunmap
 opt_clean
 write_json core.json
 """

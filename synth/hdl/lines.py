@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 LINE_WIDTH = 110
 
 _NOTE_WIDTH = 100
+_FILLED_WIDTH = 100
 _SHORTEST_PIECE = 40
 _DIRECTIVE = re.compile(r"\s*(verilator|synthesis|synopsys|pragma)", re.IGNORECASE)
 
@@ -19,6 +20,17 @@ def indented(lines: Iterable[str]) -> list[str]:
 
 def listed(items: Sequence[str], separator: str = ",") -> list[str]:
     return [item + separator for item in items[:-1]] + list(items[-1:])
+
+
+def filled(items: Iterable[str]) -> list[str]:
+    """Return lines that each hold as many whole items as fit, with room to indent them."""
+    lines: list[str] = []
+    for item in items:
+        if lines and len(lines[-1]) + len(item) < _FILLED_WIDTH:
+            lines[-1] += f" {item}"
+        else:
+            lines.append(item)
+    return lines
 
 
 def paragraphs(groups: Iterable[Sequence[str]]) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
+from rtl.cells.adder import ClampingAdder
 from rtl.cells.dsp import PRIMITIVES, DspBlock
 from rtl.cells.ram import RamBlock
 from synth.errors import CheckError
@@ -17,6 +18,7 @@ from synth.hdl.memories import MemoryCell
 from synth.hdl.names import Scope, package_name, private_name, stem
 from synth.hdl.netlist import (
     Assign,
+    CarryCells,
     Const,
     DspCell,
     If,
@@ -29,6 +31,7 @@ from synth.hdl.netlist import (
     Register,
     Statement,
     Value,
+    VendorCell,
 )
 from synth.hdl.outline import Outline
 from synth.hdl.values import Label, Values
@@ -195,14 +198,16 @@ class _Lowering:
         )
         return Instance(self._scope.claim(f"u_{child.name}"), child.module, connections)
 
-    def _vendor_cell(self, ports: set[str]) -> DspCell | RamCells | None:
-        block = self._outline.component
-        if not ports >= {"clk", *self._declared}:
+    def _vendor_cell(self, ports: set[str]) -> VendorCell | None:
+        if not ports >= set(self._declared):
             return None
-        if isinstance(block, DspBlock) and block.family in PRIMITIVES:
-            return DspCell(block.family)
-        if isinstance(block, RamBlock) and block.block_width:
-            return RamCells(len(block.read_address), block.width, block.block_width)
+        match block := self._outline.component:
+            case DspBlock(family=family) if family in PRIMITIVES and "clk" in ports:
+                return DspCell(family)
+            case RamBlock(block_width=int(block_width)) if "clk" in ports:
+                return RamCells(len(block.read_address), block.width, block_width, block.has_enable)
+            case ClampingAdder(has_cells=True, width=width):
+                return CarryCells(width)
         return None
 
     def _port(self, net: Net, is_input: bool) -> Port:
@@ -219,6 +224,8 @@ def _kind(instance: str, outline: Outline) -> str:
     match outline.component:
         case DspBlock():
             return "dsp"
+        case ClampingAdder():
+            return "clamping_adder"
         case RamBlock(depth=depth, width=width):
             return f"ram{depth}x{width}"
     return re.sub(r"\d+", "", instance)

@@ -180,6 +180,17 @@ class RamCells:
     address_width: int
     width: int
     block_width: int
+    has_enable: bool
+
+
+@dataclass(frozen=True)
+class CarryCells:
+    """Says that a whole module equals an ECP5 carry chain that clamps to ``width`` bits and adds."""
+
+    width: int
+
+
+type VendorCell = DspCell | RamCells | CarryCells
 
 
 @dataclass(frozen=True)
@@ -195,7 +206,7 @@ class Module:
     assigns: tuple[Assign, ...]
     processes: tuple[Process, ...]
     instances: tuple[Instance, ...]
-    vendor_cell: DspCell | RamCells | None = None
+    vendor_cell: VendorCell | None = None
     constants: tuple[Constant, ...] = ()
 
 

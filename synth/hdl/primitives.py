@@ -1,22 +1,22 @@
-"""The Verilog that gives Yosys a multiplier or a memory as the target's own blocks."""
+"""The Verilog that gives Yosys a multiplier, a memory or a clamping adder as the target's own blocks."""
 
-import textwrap
 from collections.abc import Sequence
 
 from golden.factors import ceil_div
+from rtl.cells.adder import WITHIN, ZONE_BITS, carry_cell, chain_bits
 from rtl.cells.dsp import PRIMITIVES, multiplier_cell
 from rtl.cells.ram import BlockWires, ram_cell
 from rtl.cells.vendor import Cell
-from synth.hdl.lines import LINE_WIDTH, indented, listed
-from synth.hdl.netlist import DspCell, RamCells
-
-_DEEPEST_INDENT = 10
+from synth.hdl.lines import filled, indented, listed
+from synth.hdl.netlist import CarryCells, RamCells, VendorCell
 
 
-def vendor_form(cell: DspCell | RamCells) -> list[str]:
-    """Return the whole body of the module, whose ports are those of the ``DspBlock`` or ``RamBlock``."""
+def vendor_form(cell: VendorCell) -> list[str]:
+    """Return the whole body of the module, whose ports are those of its component in ``rtl.cells``."""
     if isinstance(cell, RamCells):
         return _ram(cell)
+    if isinstance(cell, CarryCells):
+        return _carry_chain(cell.width)
     if not PRIMITIVES[cell.family].registered:
         return _multiplier_between_registers(cell.family)
     return [
@@ -61,6 +61,7 @@ def _ram(ram: RamCells) -> list[str]:
         _bits("din", width),
         _bits("read_address", ram.address_width),
         _bits("dout", width),
+        "read_enable" if ram.has_enable else 1,
     )
     block = [
         f"wire [{width - 1}:0] din = padded_write_data[{width} * block +: {width}];",
@@ -73,9 +74,37 @@ def _ram(ram: RamCells) -> list[str]:
         f"wire [{count * width - 1}:0] padded_write_data = write_data;",
         f"wire [{count * width - 1}:0] padded_read_data;",
         f"assign read_data = padded_read_data[{ram.width - 1}:0];",
-        "genvar block;",
-        f"generate for (block = 0; block < {count}; block = block + 1) begin : blocks",
-        *indented(block),
+        *_repeated("block", count, block),
+    ]
+
+
+def _carry_chain(width: int) -> list[str]:
+    bits, buses = chain_bits(width), ("chain_addend", "chain_last", "is_within", "is_above")
+    spare, places = bits - width, ("2 * pair", "2 * pair + 1")
+    operands = [tuple(f"{bus}[{place}]" for bus in buses) for place in places]
+    cell = carry_cell(operands, "carries[pair]", [f"sums[{place}]" for place in places], "carries[pair + 1]")
+    values = (
+        f"{{{{{spare - 1}{{addend[{width + 1}]}}}}, addend[{width + 1}:1]}}",
+        f"{{{spare}'d{WITHIN}, last[{width - 1}:0]}}",
+        f"{{{{{spare}{{1'b1}}}}, {{{width}{{last[{width}]}}}}}}",
+        f"{{{spare}'d0, {{{width}{{last[{width + 1}]}}}}}}",
+    )
+    return [
+        "// Yosys puts no other logic into a carry chain. Every other tool reads the equivalent below.",
+        *(f"wire [{bits - 1}:0] {bus} = {value};" for bus, value in zip(buses, values, strict=True)),
+        f"wire [{bits - 1}:0] sums;",
+        f"wire [{bits // 2}:0] carries;",
+        "assign carries[0] = addend[0];",
+        f"assign total = sums[{width + ZONE_BITS - 1}:0];",
+        *_repeated("pair", bits // 2, _instance(cell)),
+    ]
+
+
+def _repeated(index: str, count: int, body: list[str]) -> list[str]:
+    return [
+        f"genvar {index};",
+        f"generate for ({index} = 0; {index} < {count}; {index} = {index} + 1) begin : {index}s",
+        *indented(body),
         "end endgenerate",
     ]
 
@@ -89,12 +118,12 @@ def _instance(cell: Cell[str]) -> list[str]:
         f'.{key}("{value}")' if isinstance(value, str) else f".{key}({value})"
         for key, value in cell.parameters.items()
     ]
-    pins = ", ".join(f".{pin}({_connection(bits)})" for pin, bits in {**cell.inputs, **cell.outputs}.items())
+    pins = [f".{pin}({_connection(bits)})" for pin, bits in {**cell.inputs, **cell.outputs}.items()]
     return [
         f"{cell.type} #(",
         *indented(listed(settings)),
         ") u_block (",
-        *indented(textwrap.wrap(pins, LINE_WIDTH - _DEEPEST_INDENT)),
+        *indented(filled(listed(pins))),
         ");",
     ]
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from synth.hdl.buses import by_bus
-from synth.hdl.lines import commented, indented, listed, note, paragraphs, with_binary_point, wrapped
+from synth.hdl.lines import commented, filled, indented, listed, note, paragraphs, with_binary_point, wrapped
 from synth.hdl.names import private_name
 from synth.hdl.netlist import (
     Assign,
@@ -41,7 +41,6 @@ _RESTORE = """\
 `ifdef VERILATOR
 /* verilator lint_restore */
 `endif"""
-_TABLE_WIDTH = 100
 _WORDS_A_LOOP = 128
 """Yosys takes quadratic time over one long initial loop, and Quartus stops at 5,000 turns."""
 
@@ -58,7 +57,7 @@ def print_verilog(modules: Sequence[Module], header: str) -> str:
 
 def _choice_of_cells(macro: str) -> list[str]:
     return [
-        "// Yosys gets the target's own multipliers and RAM blocks. Other tools get their portable twins,",
+        "// Yosys gets the target's own cells where they are faster. Other tools get their portable twins,",
         f"// and so does Yosys, for any other chip, with read_verilog -D{PORTABLE_MACRO}.",
         "`ifdef YOSYS",
         f"`ifndef {PORTABLE_MACRO}",
@@ -134,9 +133,7 @@ def _memory(memory: Memory) -> list[str]:
 
 def _table(memory: Memory) -> list[str]:
     words = [f"{memory.name}[{row}] = {memory.width}'d{word};" for row, word in enumerate(memory.contents)]
-    a_line = max(_TABLE_WIDTH // (max(map(len, words)) + 1), 1)
-    lines = (" ".join(words[first : first + a_line]) for first in range(0, len(words), a_line))
-    return ["initial begin", *indented(lines), "end"]
+    return ["initial begin", *indented(filled(words)), "end"]
 
 
 def _cleared(memory: Memory) -> list[str]:

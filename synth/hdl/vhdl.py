@@ -7,7 +7,7 @@ core's ports.
 from collections.abc import Iterable, Iterator, Sequence
 
 from synth.hdl.buses import by_bus
-from synth.hdl.lines import commented, indented, listed, note, paragraphs, with_binary_point, wrapped
+from synth.hdl.lines import commented, filled, indented, listed, note, paragraphs, with_binary_point, wrapped
 from synth.hdl.names import package_name
 from synth.hdl.netlist import (
     Assign,
@@ -154,15 +154,16 @@ class _Entity:
         )
 
     def _memory(self, memory: Memory) -> list[str]:
-        words = (
+        words = [
             f"{row} => {literal(Const(word, memory.width), 'unsigned')}"
             for row, word in enumerate(memory.contents)
-        )
-        contents = ", ".join(words) or "others => (others => '0')"
+        ]
+        opening = f"{_object_class(memory)} {memory.name} : {memory.type_name} := ("
+        table = [opening, *indented(filled(listed(words))), ");"]
         word = f"unsigned({memory.width - 1} downto 0)"
         return [
             f"type {memory.type_name} is array (0 to {memory.depth - 1}) of {word};",
-            f"{_object_class(memory)} {memory.name} : {memory.type_name} := ({contents});",
+            *(table if words else [f"{opening}others => (others => '0'));"]),
         ]
 
     def _synthesis_attributes(self) -> list[str]:

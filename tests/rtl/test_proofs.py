@@ -13,9 +13,11 @@ from rtl.blocks.conditioning import clip
 from rtl.blocks.numbers import Number, Ternary
 from rtl.blocks.products import product, selected_sum
 from rtl.blocks.reciprocal import reciprocal
+from rtl.cells.adder import ClampingAdder, as_sum, has_overflowed, value_of
+from rtl.schedule import memory
 from rtl.schedule.pipeline import Pipeline
 from rtl.schedule.timed import Scalar
-from rtl.shell.streams import QUEUE_CLOCKS, Streams
+from rtl.shell.streams import Streams, queue_clocks
 from synth.flow.tools import run_tool
 
 
@@ -149,6 +151,21 @@ def test_the_clipper_passes_only_magnitudes_above_its_threshold(tmp_path, true):
 
 
 @pytest.mark.parametrize("true", [True, False])
+@pytest.mark.parametrize("width", [9, 30])
+def test_an_accumulator_that_clamps_late_clamps_the_same_sum(tmp_path, width, true):
+    m, adder, number = Module(), ClampingAdder(width), Format(width, 0)
+    m.submodules.adder, value = adder, Signal(signed(width))
+    exact = value_of(adder.last) + (adder.addend + true >> 1)
+    clamped = Mux(exact < number.low, number.low, Mux(exact > number.high, number.high, exact))
+    claim = Cat(
+        value_of(adder.total) == clamped,
+        has_overflowed(adder.total) == (clamped != exact),
+        value_of((as_sum(0, width) + value)[: len(adder.last)]) == value,
+    ).all()
+    assert holds(tmp_path, m, [adder.last, adder.addend, value], claim) == true
+
+
+@pytest.mark.parametrize("true", [True, False])
 @pytest.mark.parametrize(("bits", "width", "least"), [(7, 14, 1), (7, 16, 300), (8, 13, 16)])
 def test_the_reciprocal_is_never_too_large_and_within_its_bound(tmp_path, bits, width, least, true):
     """Seven bits are looked up, as in NLMS. More are divided out, as in RLS."""
@@ -163,9 +180,16 @@ def test_the_reciprocal_is_never_too_large_and_within_its_bound(tmp_path, bits, 
 
 
 @pytest.mark.parametrize("true", [True, False])
-@pytest.mark.parametrize(("period", "latency"), [(1, 2), (2, 3), (5, 4), (7, 2)])
-def test_the_streams_never_lose_repeat_or_change_a_sample(tmp_path, period, latency, true):
+@pytest.mark.parametrize(
+    ("period", "latency", "is_deep"), [(1, 2, 0), (2, 3, 0), (2, 2, 1), (5, 4, 0), (7, 2, 0)]
+)
+def test_the_streams_never_lose_repeat_or_change_a_sample(
+    tmp_path, monkeypatch, period, latency, is_deep, true
+):
     """Samples are numbered, and pass through a delay line. Any stall, pause or reset may come at any time."""
+    if is_deep:
+        # A queue that is truly deep enough for a RAM's output register is too large to prove.
+        monkeypatch.setattr(memory, "_DEEPEST_IN_LUTS", 2)
     m, pipe, port = Module(), Pipeline(period, "portable"), Streams(3, period, latency, "portable")
     m.submodules += [pipe.top, port]
     taken, given = Signal(3), Signal(3)
@@ -188,8 +212,9 @@ def test_the_streams_never_lose_repeat_or_change_a_sample(tmp_path, period, late
     claim = Cat(
         ~port.out_valid | ((port.out_word == given) & (taken != given)),
         port.out_valid | ~was_stalled,
-        waited < latency + QUEUE_CLOCKS - (not true),
+        waited < latency + 2 + is_deep - (not true),
         ~takes | (since_taken == period),
     ).all()
+    assert queue_clocks(pipe, period, latency) == 2 + is_deep
     inputs = [port.in_valid, port.out_ready, port.pause]
     assert always_holds(tmp_path, m, inputs, claim) == true

@@ -32,6 +32,11 @@ CORES = {
         ICE40_CELLS,
     ),
     "ecp5 lms": (ECP5, {"algorithm": "lms", "taps": 17, "lanes": 2, "step": 1.0}, ECP5_CELLS),
+    "ecp5 with clamping adders": (
+        ECP5,
+        {"algorithm": "lms", "taps": 2, "lanes": 2, "delay": 3, "step": 4.0, "weight_width": 19},
+        {"CCU2C"},
+    ),
     "ecp5 in RAM blocks": (
         ECP5,
         {"algorithm": "sign-error", "taps": 66, "lanes": 2, "samples": 70},

@@ -19,7 +19,9 @@ BANKS = [(67, 81), (1024, 45), (2048, 27), (4096, 16), (8192, 6)]
 
 
 def ram(shape):
-    return RamBlock(*shape, "ecp5", output_register=True)
+    """A third item says whether it has a read enable."""
+    depth, width, *has_enable = shape
+    return RamBlock(depth, width, "ecp5", True, *has_enable)
 
 
 def name_of(shape):
@@ -94,6 +96,14 @@ def test_an_amaranth_platform_gets_the_same_blocks(exported, tmp_path):
         (tmp_path / f"{name_of(shape)}.il").write_text(rtlil.convert(fragment, name_of(shape), ports=ports))
     reads = "; ".join(f"read_rtlil {name_of(shape)}.il" for shape in exported)
     assert blocks(tmp_path, reads, list(exported)) == exported
+
+
+def test_a_read_enable_holds_the_block_and_its_output_register(tmp_path):
+    shapes = [(512, 36, True), (1024, 18, True)]
+    ours = from_verilog(tmp_path, shapes)
+    for shape, [(_, pins)] in from_verilog(tmp_path, shapes, "-DADAPTIVE_FIR_PORTABLE").items():
+        assert pins["CEB"] == f"read_enable_{name_of(shape)}[0]"
+        assert ours[shape][0][1] == pins | {"OCEB": pins["CEB"]}
 
 
 def test_a_wide_memory_takes_no_more_blocks_than_yosys_would(exported):
