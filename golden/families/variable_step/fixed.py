@@ -10,7 +10,7 @@ import numpy as np
 from golden.arrays import Array, Tail
 from golden.families.recursion import FixedRecursion
 from golden.families.variable_step.formats import VariableStepFormats, log_code
-from golden.families.variable_step.options import BASS_BITS, PREDICTOR_LIMIT
+from golden.families.variable_step.options import BASS_BITS, LOUDEST_ERROR, PREDICTOR_LIMIT
 from golden.families.variable_step.referee import Errors, judge, new_tally
 from golden.families.variable_step.stepping import (
     StepLaw,
@@ -76,7 +76,10 @@ class _Constants(NamedTuple):
     predicts: bool
     padding: int
     predictor_fraction: int
+    predictor_shift: int
+    """The bits that the kept ``a`` has below those that multiply."""
     predictor_limit: int
+    narrow_win_share: float
     clip_factor: int
     clip_shift: int
     guard_bits: int
@@ -94,7 +97,9 @@ class _Constants(NamedTuple):
             predicts=options.predicts,
             padding=f.whitened.fraction + 1 - f.sample.fraction,
             predictor_fraction=f.predictor.fraction,
-            predictor_limit=f.predictor.code(PREDICTOR_LIMIT),
+            predictor_shift=f.held_predictor.fraction - f.predictor.fraction,
+            predictor_limit=f.held_predictor.code(PREDICTOR_LIMIT),
+            narrow_win_share=options.narrow_win_share,
             clip_factor=f.clip_factor.code(options.clip_factor),
             clip_shift=f.clip_factor.fraction,
             guard_bits=options.guard_bits,
@@ -146,8 +151,9 @@ def _land_shadow(state: _State, filters: _Filters, c: _Constants) -> None:
 
 
 @inline
-def _whitened(current: int, previous: int, a: int, c: _Constants) -> int:
+def _whitened(current: int, previous: int, predictor: int, c: _Constants) -> int:
     """The two cuts err in opposite directions, and so leave no offset."""
+    a = predictor >> c.predictor_shift
     return (current << c.padding) - (a * previous << c.padding >> c.predictor_fraction) >> 1
 
 
@@ -170,9 +176,10 @@ def _whiten(state: _State, current: Array, previous: Array, c: _Constants) -> tu
 def _is_too_loud(scalars: Any, e: int, d: int, adapts: bool, c: _Constants) -> bool:
     scalars.d_level += abs(d) - (scalars.d_level >> c.guard_bits)
     scalars.e_level = max(scalars.e_level + abs(e) - (scalars.e_level >> c.guard_bits), scalars.d_level)
-    scalars.excess += abs(e) - (3 * abs(d) >> 1) - (scalars.excess >> c.strict_guard_bits)
+    scalars.excess += abs(e) - int(LOUDEST_ERROR * abs(d)) - (scalars.excess >> c.strict_guard_bits)
     has_excess = scalars.excess >> c.strict_guard_bits > 0
-    return 4 * scalars.e_level > 7 * scalars.d_level or (adapts and scalars.is_wary != 0 and has_excess)
+    is_loud = scalars.e_level > LOUDEST_ERROR * scalars.d_level
+    return is_loud or (adapts and scalars.is_wary != 0 and has_excess)
 
 
 @inline
@@ -182,14 +189,22 @@ def _whitened_error(weights: Array, phi: Array, desired: int, fir: Fir) -> int:
 
 @inline
 def _adapt(
-    state: _State, desired: int, energy: int, step: int, filters: _Filters, law: StepLaw, c: _Constants
+    state: _State,
+    desired: int,
+    error: int,
+    energy: int,
+    step: int,
+    filters: _Filters,
+    law: StepLaw,
+    c: _Constants,
 ) -> None:
     scalars, due = state.scalars[0], state.in_flight[0]
     main_error = _whitened_error(state.w, state.phi, desired, filters.main)
     shadow_error = _whitened_error(state.shadow, state.phi, desired, filters.shadow)
     snapshot_error = _whitened_error(state.snapshot, state.phi, desired, filters.snapshot)
 
-    steps = choose_steps(scalars, main_error, energy, step, law)
+    half_error = abs(error) << c.padding >> 2
+    steps = choose_steps(scalars, max(abs(main_error), half_error), energy, step, law)
     scalars.log_step = steps.main
     main_gain, shadow_gain = steps.main - steps.energy, steps.shadow - steps.energy
     due.main_sign, due.main_exponent = power_of_two(main_error, main_gain, filters.last_main_exponent, law)
@@ -197,11 +212,13 @@ def _adapt(
         shadow_error, shadow_gain, filters.last_shadow_exponent, law
     )
 
-    if not c.predicts:
+    if c.predicts:
+        scalars.main_bass, scalars.snapshot_bass = main_error, snapshot_error
+    else:
         scalars.main_bass += main_error - (scalars.main_bass >> BASS_BITS)
         scalars.snapshot_bass += snapshot_error - (scalars.snapshot_bass >> BASS_BITS)
     errors = Errors(main_error, snapshot_error, scalars.main_bass, scalars.snapshot_bass)
-    verdict = judge(state.tally[0], errors, desired, c.window)
+    verdict = judge(state.tally[0], errors, desired, c.window, c.narrow_win_share)
     scalars.certainty = next_certainty(scalars.certainty, steps, verdict, law)
     scalars.is_wary = steps.main > law.log_wary_step or verdict.suspects_main
     due.adopts_snapshot = verdict.adopts_snapshot
@@ -240,10 +257,11 @@ def _run(
         if not adapts:
             continue
         desired = _whitened(d[n + 1], d[n], scalars.predictor, c)
-        _adapt(state, desired, energy, step, filters, law, c)
-        if c.predicts:
-            moved = scalars.predictor + np.sign(gradient)
-            scalars.predictor = min(max(moved, -c.predictor_limit), c.predictor_limit)
+        _adapt(state, desired, error, energy, step, filters, law, c)
+        if c.predicts and gradient != 0:
+            moved = scalars.predictor + (1 << c.predictor_shift if gradient > 0 else -1)
+            if abs(moved) <= c.predictor_limit:
+                scalars.predictor = moved
 
 
 def _record(names: tuple[str, ...]) -> Array:
@@ -260,7 +278,7 @@ class Model(FixedRecursion):
         self._x, self._d = Tail(spec.weight_count, np.int64), Tail(1, np.int64)
         shadow, snapshot, phi, direction = np.zeros((4, spec.weight_count), np.int64)
         scalars, in_flight = _record(_SCALARS + _GUARD), _record(_UPDATES + _COPIES)
-        scalars["predictor"] = f.predictor.code(f.options.first_predictor)
+        scalars["predictor"] = f.held_predictor.code(f.options.first_predictor)
         scalars["log_step"] = log_code(2.0 ** -(f.present_step.fraction + 1))
         self._state = _State(
             self.w, shadow, snapshot, phi, direction, scalars, in_flight, new_tally(np.int64)

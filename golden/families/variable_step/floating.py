@@ -5,12 +5,13 @@ fixed step; and a snapshot ``c`` of the shadow. All learn from ``phi = x(n) - a 
 whitened alike. With ``eps`` a filter's error on those, ``g`` either ``phi`` or its clip, and ``E = g'phi``:
 
     ceiling = step min(1, E / regularization)
-    mu      = min(p phi'phi / mean|eps_w|^2, ceiling)
+    mu      = min(p phi'phi / mean(max(|eps_w|, |e| / 2))^2, ceiling)
     w      += mu eps_w g / E
     s      += ceiling eps_s g / E
 
 ``mu`` is the step of a Kalman filter whose covariance is ``p`` times the identity. Near speech raises
-``eps_w``, and so lowers the step at once. ``p`` falls as the filter learns, and ``referee`` raises it again.
+``eps_w``, and so lowers the step at once. The plain error ``e`` counts too, because whitening hides the
+bass of a voice. ``p`` falls as the filter learns, and ``referee`` raises it again.
 """
 
 from typing import Any, NamedTuple
@@ -23,8 +24,9 @@ from golden.families.variable_step.options import (
     BASS_BITS,
     CERTAINTY_OCTAVES,
     DOUBT_OCTAVES,
+    LOUDEST_ERROR,
     PREDICTOR_LIMIT,
-    PREDICTOR_STEP,
+    PREDICTOR_RISE,
     VariableStepOptions,
 )
 from golden.families.variable_step.referee import Errors, judge, new_tally
@@ -53,6 +55,8 @@ class _Constants(NamedTuple):
     window: int
     clips: bool
     predicts: bool
+    predictor_fall: float
+    narrow_win_share: float
     regularization: float
     first_p: float
     learning_rate: float
@@ -71,6 +75,8 @@ class _Constants(NamedTuple):
             options.window,
             options.clips,
             options.predicts,
+            options.predictor_fall,
+            options.narrow_win_share,
             max(options.regularization, _TINY),
             options.first_p,
             options.learning_rate,
@@ -113,19 +119,20 @@ def _is_too_loud(scalars: Any, e: float, d: float, adapts: bool, c: _Constants) 
     """
     scalars.d_level += c.guard_rate * (abs(d) - scalars.d_level)
     scalars.e_level = max(scalars.e_level + c.guard_rate * (abs(e) - scalars.e_level), scalars.d_level)
-    scalars.excess += c.strict_guard_rate * (abs(e) - 1.5 * abs(d) - scalars.excess)
-    return scalars.e_level > 1.75 * scalars.d_level or (adapts and scalars.is_wary > 0 and scalars.excess > 0)
+    scalars.excess += c.strict_guard_rate * (abs(e) - LOUDEST_ERROR * abs(d) - scalars.excess)
+    is_loud = scalars.e_level > LOUDEST_ERROR * scalars.d_level
+    return is_loud or (adapts and scalars.is_wary > 0 and scalars.excess > 0)
 
 
 @inline
-def _adapt(state: _State, desired: float, step: float, c: _Constants) -> None:
+def _adapt(state: _State, desired: float, error: float, step: float, c: _Constants) -> None:
     scalars, phi = state.scalars[0], state.phi
     main_error = desired - float_dot(state.w, phi)
     shadow_error = desired - float_dot(state.shadow, phi)
     snapshot_error = desired - float_dot(state.snapshot, phi)
     energy = float_dot(state.direction, phi) + _TINY
 
-    scalars.noise += c.noise_rate * (abs(main_error) - scalars.noise)
+    scalars.noise += c.noise_rate * (max(abs(main_error), abs(error) / 2) - scalars.noise)
     input_energy = c.clipped_energy_factor * energy**2 if c.clips else energy
     input_to_noise = input_energy / (scalars.noise**2 + _TINY)
     ceiling = step * min(1.0, energy / c.regularization)
@@ -134,16 +141,18 @@ def _adapt(state: _State, desired: float, step: float, c: _Constants) -> None:
     add_scaled(state.shadow, ceiling * shadow_error / energy, state.direction)
     scalars.p = max(scalars.p * 2 ** (-c.learning_rate * scalars.step), c.first_p / 2.0**CERTAINTY_OCTAVES)
 
-    if not c.predicts:
+    if c.predicts:
+        scalars.main_bass, scalars.snapshot_bass = main_error, snapshot_error
+    else:
         scalars.main_bass += (main_error - scalars.main_bass) / 2**BASS_BITS
         scalars.snapshot_bass += (snapshot_error - scalars.snapshot_bass) / 2**BASS_BITS
     errors = Errors(main_error, snapshot_error, scalars.main_bass, scalars.snapshot_bass)
-    verdict = judge(state.tally[0], errors, desired, c.window)
+    verdict = judge(state.tally[0], errors, desired, c.window, c.narrow_win_share)
     scalars.is_wary = scalars.step > c.wary_step or verdict.suspects_main
     if verdict.block_ends and energy > c.regularization:
         scalars.p = min(scalars.p * 2**DOUBT_OCTAVES, c.first_p)
     if verdict.doubts_main:
-        scalars.p = min(max(scalars.p, 0.5 / input_to_noise), c.first_p)
+        scalars.p = min(max(scalars.p, 1 / input_to_noise), c.first_p)
     if verdict.adopts_snapshot:
         _copy(state.w, state.snapshot)
     if verdict.restarts_shadow:
@@ -160,17 +169,18 @@ def _run(state: _State, x: Array, d: Array, batch: Batch, step: float, c: _Const
         previous = x[n * c.references : n * c.references + weights]
         current = x[(n + 1) * c.references : (n + 1) * c.references + weights]
         y = float_dot(state.w, current)
-        adapts = not batch.freeze[n]
-        batch.y[n] = 0.0 if _is_too_loud(scalars, batch.d[n] - y, batch.d[n], adapts, c) else y
+        error, adapts = batch.d[n] - y, not batch.freeze[n]
+        batch.y[n] = 0.0 if _is_too_loud(scalars, error, batch.d[n], adapts, c) else y
         batch.e[n] = batch.d[n] - batch.y[n]
 
         gradient = _whiten(state, current, previous, c)
         if not adapts:
             continue
-        _adapt(state, d[n + 1] - scalars.predictor * d[n], step, c)
-        if c.predicts:
-            moved = scalars.predictor + PREDICTOR_STEP * np.sign(gradient)
-            scalars.predictor = min(max(moved, -PREDICTOR_LIMIT), PREDICTOR_LIMIT)
+        _adapt(state, d[n + 1] - scalars.predictor * d[n], error, step, c)
+        if c.predicts and gradient != 0:
+            moved = scalars.predictor + (PREDICTOR_RISE if gradient > 0 else -c.predictor_fall)
+            if abs(moved) <= PREDICTOR_LIMIT:
+                scalars.predictor = moved
 
 
 class Model(Recursion):

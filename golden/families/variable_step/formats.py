@@ -8,7 +8,7 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
-from golden.families.variable_step.options import CERTAINTY_OCTAVES, PREDICTOR_STEP, VariableStepOptions
+from golden.families.variable_step.options import CERTAINTY_OCTAVES, PREDICTOR_RISE, VariableStepOptions
 from golden.formats import Format, Formats
 from golden.spec import Spec
 
@@ -41,8 +41,13 @@ class VariableStepFormats(Formats):
 
     @cached_property
     def predictor(self) -> Format:
-        """``a``, which moves by one bit a sample."""
-        return Format.spanning(0, round(-math.log2(PREDICTOR_STEP)))
+        """``a`` as it multiplies. It rises by one bit a sample."""
+        return Format.spanning(0, round(-math.log2(PREDICTOR_RISE)))
+
+    @cached_property
+    def held_predictor(self) -> Format:
+        """``a`` as it is kept. It falls by one bit a sample."""
+        return Format.spanning(0, round(-math.log2(self.options.predictor_fall)))
 
     @cached_property
     def whitened(self) -> Format:

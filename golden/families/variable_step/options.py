@@ -3,16 +3,19 @@
 from dataclasses import dataclass
 from typing import Self
 
-from golden.factors import realise
+from golden.factors import ceil_log2, realise
 from golden.families.options import required
 from golden.spec import Spec
 
 FIXED_PREDICTOR = 3 / 4
 """The ``a`` of ``nlms`` and ``nclms``: one subtraction. 7/8 suits speech, but starves a white input."""
 
-PREDICTOR_STEP = 2.0**-9
-PREDICTOR_LIMIT = 63 / 64
-"""How ``apde`` moves its ``a``. Nearer to 1, a hum would all but vanish from ``phi``."""
+PREDICTOR_RISE = 2.0**-9
+PREDICTOR_LIMIT = 31 / 32
+"""How ``apde`` raises its ``a``. Nearer to 1, a hum would all but vanish from ``phi``."""
+
+LOUDEST_ERROR = 3 / 2
+"""The most that the error may be of ``d``, both as mean magnitudes: 3.5 dB."""
 
 CERTAINTY_OCTAVES = 32
 """How far ``p`` can fall below its first value."""
@@ -54,9 +57,22 @@ class VariableStepOptions:
         return 0.0 if self.predicts else FIXED_PREDICTOR
 
     @property
+    def predictor_fall(self) -> float:
+        """A long filter's ``a`` must outlast a fricative, or near speech spoils the low frequencies."""
+        return min(PREDICTOR_RISE, 2.0 ** -ceil_log2(4 * self.weights))
+
+    @property
+    def narrow_win_share(self) -> float:
+        """A narrow win could hide a near voice, so the snapshot may then leave only this much of ``d``.
+
+        Where only the bass is compared, a voice with no bass hides more easily.
+        """
+        return 1 / 2 if self.predicts else 1 / 8
+
+    @property
     def first_p(self) -> float:
-        """The variance of each weight's error at the start, and its greatest: that of an echo at -3 dB."""
-        return 0.5 / self.weights
+        """The variance of each weight's error at the start, and its greatest: that of an echo at +3 dB."""
+        return 2 / self.weights
 
     @property
     def learning_rate(self) -> float:

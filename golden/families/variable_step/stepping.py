@@ -74,8 +74,8 @@ def antilogarithm(log: int, fraction: int) -> int:
 
 
 @inline
-def choose_steps(scalars: Any, main_error: int, energy: int, step: int, law: StepLaw) -> Steps:
-    scalars.noise += abs(main_error) - (scalars.noise >> law.noise_bits)
+def choose_steps(scalars: Any, error_size: int, energy: int, step: int, law: StepLaw) -> Steps:
+    scalars.noise += error_size - (scalars.noise >> law.noise_bits)
     log_energy = logarithm(energy, law.energy_fraction)
     log_input = 2 * log_energy + law.log_clipped_energy_factor if law.clips else log_energy
     input_to_noise = log_input - 2 * logarithm(scalars.noise, law.error_fraction + law.noise_bits)
@@ -101,6 +101,6 @@ def next_certainty(certainty: int, steps: Steps, verdict: Verdict, law: StepLaw)
     if verdict.block_ends and steps.energy > law.least_log_energy:
         certainty -= law.doubt
     if verdict.doubts_main:
-        at_half_step = law.log_first_p + steps.input_to_noise + _OCTAVE
-        certainty = min(certainty, at_half_step << law.certainty_fraction - LOG_BITS)
+        at_full_step = law.log_first_p + steps.input_to_noise
+        certainty = min(certainty, at_full_step << law.certainty_fraction - LOG_BITS)
     return max(certainty, 0)

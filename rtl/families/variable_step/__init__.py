@@ -22,10 +22,10 @@ def build(context: Context) -> Datapath:
     whitened = Whitener(context, formats, sweep, cycle, ready=filters.cycle).whiten(stepper.adapts)
 
     errors = filters.errors(whitened)
-    verdict = judge(formats, errors, whitened.d, stepper.adapts)
-    updates = stepper.choose(errors, whitened.energy, verdict)
-    filters.send(whitened.directions, updates.main, updates.shadow, verdict)
-
     guard = Guard(context, formats, filters.output(whitened.x), stepper.adapts)
+    verdict = judge(formats, errors, whitened.d, stepper.adapts)
+    updates = stepper.choose(errors, guard.error_size, whitened.energy, verdict)
+
+    filters.send(whitened.directions, updates.main, updates.shadow, verdict)
     guard.send(updates.log_step, verdict.suspects_main)
     return Datapath([guard.outcome], filters.store, stepper.present_step(updates) if context.access else None)

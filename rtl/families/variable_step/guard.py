@@ -1,11 +1,12 @@
 """Keeps the output from being much louder than ``d``."""
 
 from golden.families.variable_step.formats import LOG_BITS, VariableStepFormats, log_code
+from golden.families.variable_step.options import LOUDEST_ERROR
 from golden.formats import Format
-from rtl.blocks.arith import magnitude, multiply
+from rtl.blocks.arith import magnitude
 from rtl.blocks.numbers import Number
 from rtl.context import Context, Outcome
-from rtl.families.variable_step.scalars import averaged, either, greater, is_less, state_in
+from rtl.families.variable_step.scalars import averaged, either, greater, is_less, scaled, state_in
 from rtl.schedule.state import State
 from rtl.schedule.timed import Timed
 from rtl.stages.error import from_exact_error
@@ -16,6 +17,7 @@ class Guard:
 
     In double talk the echo and the near voice can cancel in ``d`` for a while, so the means are slow.
     Only while the filter adapts and is wary, as ``send`` tells it, does a quick mean count too.
+    ``error_size`` is the magnitude of the error before the guard.
     """
 
     def __init__(self, context: Context, formats: VariableStepFormats, output: Number, adapts: Timed) -> None:
@@ -29,6 +31,7 @@ class Guard:
             self._is_wary = State(self._pipe, "is_wary", 1, cycle=has_excess.cycle, span=1)
             is_too_loud = self._is_loud(e_size, d_size) | (has_excess & self._is_wary.old & adapts)
             error = either(is_too_loud, d, exact).reg("exact_error")
+        self.error_size = e_size
         self.outcome: Outcome = from_exact_error(context, Number.of(d), Number.of(error))
 
     def send(self, log_step: Timed, suspects_main: Timed) -> None:
@@ -47,10 +50,10 @@ class Guard:
         d_level = d_mean.write(averaged(d_mean.old, d_size, "next_d_level"))
         e_level = averaged(e_mean.old, e_size, "averaged_e_level")
         e_mean.write(greater(e_level, d_level, "next_e_level"))
-        return is_less(multiply(d_level, self._pipe.constant(7, 2), "loudest"), e_level, "is_loud")
+        return is_less(scaled(d_level, LOUDEST_ERROR), e_level, "is_loud")
 
     def _has_excess(self, e_size: Timed, d_size: Timed) -> Timed:
-        allowed = multiply(d_size, self._pipe.constant(3, 1), "allowed_size").truncated(d_size.fraction)
+        allowed = scaled(d_size, LOUDEST_ERROR).truncated(d_size.fraction)
         excess = (e_size - allowed).reg("excess")
         mean = self._mean("mean_excess", excess, self._formats.options.strict_guard_bits)
         level = mean.write(averaged(mean.old, excess, "next_mean_excess")).truncated(excess.fraction)

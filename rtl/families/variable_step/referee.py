@@ -6,9 +6,9 @@ from golden.factors import ceil_log2
 from golden.families.variable_step.formats import VariableStepFormats
 from golden.families.variable_step.options import BASS_BITS, BLOCKS_OF_PROOF
 from golden.formats import Format
-from rtl.blocks.arith import magnitude, multiply
+from rtl.blocks.arith import magnitude
 from rtl.families.variable_step.records import Errors, Verdict
-from rtl.families.variable_step.scalars import averaged, is_less, state_in
+from rtl.families.variable_step.scalars import averaged, is_less, scaled, state_in
 from rtl.schedule.state import State
 from rtl.schedule.timed import Timed
 
@@ -31,18 +31,19 @@ def judge(formats: VariableStepFormats, errors: Errors, desired: Timed, adapts: 
 
         main, snapshot = block_sum(errors.main.size, "main"), block_sum(errors.snapshot.size, "snapshot")
         d = block_sum(magnitude(desired.at(cycle)).reg("desired_size"), "desired")
-        snapshot_wins = _is_under(snapshot, 3 / 4, main, "beats_main") & is_less(
-            snapshot, d, "snapshot_helps"
-        )
+        helps = is_less(snapshot, d, "snapshot_helps")
+        wins_clearly = _is_under(snapshot, 3 / 4, main, "beats_main") & helps
+        main_bass, snapshot_bass = main, snapshot
         if not formats.options.predicts:
             # A fixed whitening hides the low frequencies of an input that is white already.
             main_bass, snapshot_bass = (
                 block_sum(_bass_size(error.value, adapts, name), name)
                 for error, name in ((errors.main, "main_bass"), (errors.snapshot, "snapshot_bass"))
             )
-            beats_in_bass = _is_under(snapshot_bass, 7 / 8, main_bass, "beats_main_in_bass")
-            snapshot_wins |= beats_in_bass & _is_under(snapshot, 1 / 8, d, "leaves_little")
-        main_harms = is_less(_scaled(d, 5 / 4), main, "main_harms")
+        leaves_little = _is_under(snapshot, formats.options.narrow_win_share, d, "leaves_little")
+        wins_narrowly = _is_under(snapshot_bass, 7 / 8, main_bass, "beats_main_narrowly") & leaves_little
+        snapshot_wins = wins_clearly | wins_narrowly
+        main_harms = is_less(scaled(d, 5 / 4), main, "main_harms")
         restarts_shadow = block_ends & _is_under(main, 1 / 4, snapshot, "shadow_is_lost")
 
         was_suspect, is_proven = _count_suspects((snapshot_wins | main_harms).reg("is_suspect"), block_ends)
@@ -50,12 +51,7 @@ def judge(formats: VariableStepFormats, errors: Errors, desired: Timed, adapts: 
 
 
 def _is_under(total: Timed, share: float, other: Timed, name: str) -> Timed:
-    return is_less(total, _scaled(other, share), name)
-
-
-def _scaled(total: Timed, factor: float) -> Timed:
-    """The factor is a whole number of eighths."""
-    return multiply(total, total.pipe.constant(round(8 * factor), 3), f"{total.name}_scaled")
+    return is_less(total, scaled(other, share), name)
 
 
 def _bass_size(error: Timed, adapts: Timed, name: str) -> Timed:

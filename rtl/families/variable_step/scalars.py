@@ -4,7 +4,7 @@ from amaranth import Cat, Mux, signed
 
 from golden.families.variable_step.formats import LOG_BITS
 from golden.formats import Format
-from rtl.blocks.arith import shift_right
+from rtl.blocks.arith import multiply, shift_right
 from rtl.blocks.reciprocal import exponent_width, normalise
 from rtl.schedule.state import State
 from rtl.schedule.timed import Timed
@@ -21,6 +21,14 @@ def state_in(number: Format, name: str, like: Timed, span: int | None = None) ->
 def times_power(value: Timed, octaves: int) -> Timed:
     """Return ``value * 2**octaves``, which moves only the binary point."""
     return value.with_bits(value.value, value.fraction - octaves)
+
+
+def scaled(value: Timed, factor: float) -> Timed:
+    """Multiply by a constant with few bits."""
+    numerator, denominator = factor.as_integer_ratio()
+    return multiply(
+        value, value.pipe.constant(numerator, denominator.bit_length() - 1), f"{value.name}_scaled"
+    )
 
 
 def is_less(a: Timed, b: Timed, name: str) -> Timed:

@@ -12,6 +12,7 @@ from rtl.families.variable_step.scalars import (
     antilogarithm,
     averaged,
     either,
+    greater,
     is_less,
     lesser,
     logarithm,
@@ -48,7 +49,8 @@ class Stepper:
                 self.adapts = self.adapts.flag(lambda on, code: on & code.any(), step).reg("adapts_with_step")
             self._log_greatest_step = logarithm(step, "log_greatest_step")
 
-    def choose(self, errors: Errors, energy: Timed, verdict: Verdict) -> Updates:
+    def choose(self, errors: Errors, plain_size: Timed, energy: Timed, verdict: Verdict) -> Updates:
+        """``plain_size`` is the magnitude of the main error with no whitening."""
         pipe, formats = self._pipe, self._formats
         with pipe.block("step"):
             log_energy = logarithm(energy, "log_energy")
@@ -56,7 +58,9 @@ class Stepper:
             shortfall = not_negative((least - log_energy).reg("under_least_energy"), "energy_shortfall")
             ceiling = (self._log_greatest_step - shortfall).reg("log_ceiling")
 
-            input_to_noise = self._input_to_noise(log_energy, errors.main.size)
+            half_plain = times_power(plain_size, -1).truncated(formats.whitened.fraction)
+            error_size = greater(errors.main.size, half_plain, "noise_sample")
+            input_to_noise = self._input_to_noise(log_energy, error_size)
             step_at_first_p = (input_to_noise + self._log(self._options.first_p)).reg("log_step_at_first_p")
             certainty = state_in(formats.certainty, "certainty", step_at_first_p)
             kalman = (step_at_first_p - certainty.old.truncated(LOG_BITS)).reg("log_kalman_step")
@@ -109,10 +113,9 @@ class Stepper:
         return (aged + lesson.masked(has_room)).resized(number).reg("learnt_certainty")
 
     def _doubted(self, certainty: Timed, step_at_first_p: Timed, doubts: Timed) -> Timed:
-        """Where the referee ``doubts`` the main filter, lower the certainty until the step is a half."""
-        at_half_step = (step_at_first_p - self._log(0.5)).reg("certainty_at_half_step")
-        is_lowered = doubts & is_less(at_half_step, certainty, "is_too_certain")
-        return not_negative(either(is_lowered, at_half_step, certainty), "next_certainty")
+        """Where the referee ``doubts`` the main filter, lower the certainty until Kalman's step is 1."""
+        is_lowered = doubts & is_less(step_at_first_p, certainty, "is_too_certain")
+        return not_negative(either(is_lowered, step_at_first_p, certainty), "next_certainty")
 
     def _power_of_two(self, error: Error, log_gain: Timed, last_exponent: int, name: str) -> PowerOfTwo:
         pipe = self._pipe

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from amaranth import Mux, signed
 
 from golden.families.variable_step.formats import VariableStepFormats
-from golden.families.variable_step.options import PREDICTOR_LIMIT
+from golden.families.variable_step.options import PREDICTOR_LIMIT, PREDICTOR_RISE
 from rtl.blocks.arith import magnitude, multiply, total
 from rtl.blocks.history import History
 from rtl.blocks.lanes import Vector
@@ -53,11 +53,10 @@ class Whitener:
 
         with pipe.block("whitening", Whitener):
             if formats.options.predicts:
-                number = formats.predictor
+                number = formats.held_predictor
                 predictor = State(pipe, "predictor", signed(number.width), number.fraction, cycle=self._cycle)
-                phi, d = self._residuals(
-                    current, previous, predictor.old.spread(self._cycle, sweep.count + 1)
-                )
+                a = predictor.old.spread(self._cycle, sweep.count + 1).truncated(formats.predictor.fraction)
+                phi, d = self._residuals(current, previous, a)
                 predictor.write(self._refined(predictor.old, phi, previous), when=adapts)
             else:
                 a = pipe.constant(
@@ -94,15 +93,16 @@ class Whitener:
         return (now - predicted).resized(whitened).reg("phi")
 
     def _refined(self, a: Timed, phi: Vector, previous: Vector) -> Timed:
-        """Move ``a`` one bit towards the value at which ``phi`` is unrelated to the sample before."""
+        """Move ``a`` towards the value at which ``phi`` is unrelated to the sample before."""
         signs = [Ternary.sign_of(before).reg("sign_before") for before in previous]
         gradient = self._sum(
             [real_product(*pair, "slope") for pair in zip(phi, signs, strict=True)], "gradient"
         )
         towards = Ternary.sign_of(Number.of(gradient)).real.reg("towards")
-        moved = (a + towards.with_bits(towards.value, a.fraction)).resized(a.format).reg("moved_predictor")
-        limit = self._formats.predictor.code(PREDICTOR_LIMIT)
-        is_past = moved.flag(lambda code: (code == limit + 1) | (code == -limit - 1))
+        rise, limit = a.format.code(PREDICTOR_RISE), a.format.code(PREDICTOR_LIMIT)
+        move = towards.map(lambda sign: Mux(sign == 1, rise, sign), fraction=a.fraction)
+        moved = (a + move).resized(a.format).reg("moved_predictor")
+        is_past = moved.flag(lambda code: (code > limit) | (code < -limit)).reg("is_past_limit")
         return moved.map(lambda new, old, past: Mux(past, old, new), a, is_past).reg("next_predictor")
 
     def _unclipped(self, phi: Vector) -> tuple[Vector, list[Timed]]:
