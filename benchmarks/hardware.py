@@ -35,7 +35,7 @@ from synth.support import markdown
 _FLOOR_DB = -60.0
 _FLOOR_MARGIN_DB = 1.5
 _EXPERIMENT = Scenario(noise_rms=10 ** (_FLOOR_DB / 20))
-_RUN_LENGTHS = (20_000, 80_000, 320_000, 1_280_000)
+_RUN_LENGTHS = (20_000, 80_000, 320_000, 1_280_000, 5_120_000)
 """The default step is safe and so slow. A core gets the first of these lengths in which it settles."""
 _TAIL = 2000
 _MOST_LANE_CLOCKS = 3e7

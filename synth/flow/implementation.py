@@ -142,13 +142,14 @@ def place_and_route(
     module = json.loads((folder / "netlist.json").read_bytes())["modules"][name]
     placer = target.placer_for(sum(cell["type"] in target.cells["dsp"] for cell in module["cells"].values()))
     arguments = [*options, "--freq", f"{goal_mhz:g}"]
+    patience = placer.patience * max(1, len(module["cells"]) / 1000)
     with step(f"Placing and routing for {target.name}"):
         try:
-            _run_router(folder, target, [*arguments, *placer.options], min(timeout, placer.patience))
+            _run_router(folder, target, [*arguments, *placer.options], min(timeout, patience))
         except ToolTimeoutError:
-            if timeout <= placer.patience:
+            if timeout <= patience:
                 raise
-            warn(f"{' '.join(placer.options)} did not finish in {placer.patience:g} s: trying without it")
+            warn(f"{' '.join(placer.options)} did not finish in {patience:.3g} s: trying without it")
             _run_router(folder, target, arguments, timeout)
         return slowest_paths((folder / "routed.sdf").read_text(encoding="utf-8"), module)
 

@@ -14,7 +14,10 @@ Fabric = Literal["ecp5", "ice40"]
 
 @dataclass(frozen=True)
 class Placer:
-    """Options for nextpnr. If it has not finished in ``patience`` seconds, it runs again without them."""
+    """Options for nextpnr, which runs again without them if it takes too long.
+
+    ``patience`` is in seconds for each 1,000 cells of the netlist, which counts as at least that large.
+    """
 
     options: tuple[str, ...] = ()
     patience: float = math.inf
@@ -65,7 +68,7 @@ class Target:
 
 # The static placer gains a small core about 4 %. It is slow on wide ones, and on a few never converges.
 _ECP5_PLACERS = {
-    0: Placer(("--placer", "static"), patience=300.0),
+    0: Placer(("--placer", "static"), patience=45.0),
     16: Placer(("--placer-heap-timingweight", "100")),
 }
 

@@ -30,7 +30,7 @@ class Errors(NamedTuple):
     """One sample's whitened errors, and their low frequencies alone.
 
     A fixed whitening hides those of an input that is white already, so they are compared too.
-    ``apde`` has no need of that, and gives its whole errors again.
+    ``apde`` has no need of that, and gives zeros.
     """
 
     main: float
@@ -46,7 +46,7 @@ def new_tally(number: type) -> Array:
 
 
 @inline
-def judge(tally: Any, errors: Errors, desired: float, window: int, narrow_win_share: float) -> Verdict:
+def judge(tally: Any, errors: Errors, desired: float, window: int) -> Verdict:
     """Count one sample of the errors and the whitened ``d``, and say what is to be done."""
     tally.main += abs(errors.main)
     tally.snapshot += abs(errors.snapshot)
@@ -58,10 +58,10 @@ def judge(tally: Any, errors: Errors, desired: float, window: int, narrow_win_sh
     if tally.samples < window:
         return Verdict(was_suspect, False, False, False, False)
 
-    wins_clearly = 4 * tally.snapshot < 3 * tally.main and tally.snapshot < tally.desired
-    leaves_little = tally.snapshot < narrow_win_share * tally.desired
-    wins_narrowly = 8 * tally.snapshot_bass < 7 * tally.main_bass and leaves_little
-    snapshot_wins = wins_clearly or wins_narrowly
+    wins_overall = 4 * tally.snapshot < 3 * tally.main and tally.snapshot < tally.desired
+    # A near voice with no bass could hide behind a win there, so little may be left of d.
+    wins_in_bass = 8 * tally.snapshot_bass < 7 * tally.main_bass and 8 * tally.snapshot < tally.desired
+    snapshot_wins = wins_overall or wins_in_bass
     main_harms = 4 * tally.main > 5 * tally.desired
     shadow_is_lost = tally.snapshot > 4 * tally.main
     is_suspect = snapshot_wins or main_harms
