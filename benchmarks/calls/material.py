@@ -2,6 +2,7 @@
 
 import importlib.util
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -77,8 +78,10 @@ def _small_room(rng: np.random.Generator, data: Path) -> Samples:
     return _placed(rng, response)
 
 
-def _seminar_room(rng: np.random.Generator, data: Path) -> Samples:
-    return _placed(rng, signal.resample_poly(read(data, "rir/seminar_clap.wav"), 160, 441))
+def _seminar_room(rng: np.random.Generator, data: Path, damping_db_per_second: float = 0) -> Samples:
+    response = signal.resample_poly(read(data, "rir/seminar_clap.wav"), 160, 441)
+    seconds = np.arange(len(response)) / 16000
+    return _placed(rng, response * 10 ** (-damping_db_per_second * seconds / 20))
 
 
 def _placed(rng: np.random.Generator, response: Samples) -> Samples:
@@ -108,6 +111,7 @@ ALGORITHMS = ("apde", "nlms", "nclms")
 SCENES = {
     "line": Scene(512, 8000, ALGORITHMS, _line),
     "small-room": Scene(2048, 16000, ("apde",), _small_room),
+    "damped-room": Scene(2048, 16000, ("apde",), partial(_seminar_room, damping_db_per_second=100)),
     "seminar-room": Scene(2048, 16000, ("apde",), _seminar_room),
     "synthetic": Scene(512, 8000, ALGORITHMS, None),
 }

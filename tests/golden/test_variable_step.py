@@ -27,7 +27,11 @@ def medians(canceller, calls, taps):
 
 @pytest.mark.parametrize(
     ("scene", "leads"),
-    [("line", {"apde": (10, 3), "nlms": (8, 0), "nclms": (8, 0)}), ("small-room", {"apde": (3, 0)})],
+    [
+        ("line", {"apde": (10, 3), "nlms": (8, 0), "nclms": (8, 0)}),
+        ("small-room", {"apde": (3, 0)}),
+        ("damped-room", {"apde": (3, 0)}),
+    ],
 )
 def test_recorded_calls_are_ahead_of_speex(scene, leads, shared_data):
     taps = SCENES[scene].taps
@@ -68,6 +72,15 @@ def test_a_synthetic_voice_under_hum_comes_out_clean(algorithm):
     phase = 2 * np.pi * 50 * np.arange(len(speech)) / 8000
     e = golden.run(variable(algorithm, 32), 0.3 * np.sin(phase), speech + 0.2 * np.sin(phase + 1)).e
     assert golden.erle_db(speech, e - speech) > 30
+
+
+@pytest.mark.parametrize("algorithm", ["apde", "nlms"])
+def test_every_voice_under_hum_comes_out_clean(algorithm):
+    for seed in range(2000, 2016):
+        speech = voice.talker(np.random.default_rng(seed), 80_000)
+        phase = 2 * np.pi * (50, 60)[seed % 2] * np.arange(len(speech)) / 8000
+        e = golden.run(variable(algorithm, 32), 0.3 * np.sin(phase), speech + 0.2 * np.sin(phase + 1)).e
+        assert golden.erle_db(speech, e - speech) > 30, seed
 
 
 @pytest.mark.parametrize(("path", "level"), list(zip(G168_GAINS, (-30, -3, -20, -10, -30), strict=True)))

@@ -65,6 +65,14 @@ def test_copies_and_doubts_equal_the_model(options, lanes, dsp):
     assert compared_everything(cosim.verify(core, x, d, freeze=freeze, simulator="cxxrtl"), core, len(d))
 
 
+@pytest.mark.parametrize(("algorithm", "data_width"), [("apde", 16), ("nclms", 12)])
+def test_a_core_for_a_room_equals_the_model(algorithm, data_width):
+    spec = golden.tune(algorithm=algorithm, taps=1030, data_width=data_width, **SHORT_BLOCKS)
+    core = rtl.Core(spec, 1, dsp="ecp5")
+    x, d, freeze = eventful_call(spec, 2400, 0)
+    assert compared_everything(cosim.verify(core, x, d, freeze=freeze, simulator="cxxrtl"), core, len(d))
+
+
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_random_trunks_equal_a_model_for_each_channel(algorithm):
     seed = 20 + ALGORITHMS.index(algorithm)

@@ -79,7 +79,7 @@ class _Constants(NamedTuple):
     predictor_shift: int
     """The bits that the kept ``a`` has below those that multiply."""
     predictor_limit: int
-    narrow_win_share: float
+    plain_error_share: float
     clip_factor: int
     clip_shift: int
     guard_bits: int
@@ -99,7 +99,7 @@ class _Constants(NamedTuple):
             predictor_fraction=f.predictor.fraction,
             predictor_shift=f.held_predictor.fraction - f.predictor.fraction,
             predictor_limit=f.held_predictor.code(PREDICTOR_LIMIT),
-            narrow_win_share=options.narrow_win_share,
+            plain_error_share=options.plain_error_share,
             clip_factor=f.clip_factor.code(options.clip_factor),
             clip_shift=f.clip_factor.fraction,
             guard_bits=options.guard_bits,
@@ -203,8 +203,8 @@ def _adapt(
     shadow_error = _whitened_error(state.shadow, state.phi, desired, filters.shadow)
     snapshot_error = _whitened_error(state.snapshot, state.phi, desired, filters.snapshot)
 
-    half_error = abs(error) << c.padding >> 2
-    steps = choose_steps(scalars, max(abs(main_error), half_error), energy, step, law)
+    plain_size = int(c.plain_error_share * (abs(error) << c.padding)) >> 1
+    steps = choose_steps(scalars, max(abs(main_error), plain_size), energy, step, law)
     scalars.log_step = steps.main
     main_gain, shadow_gain = steps.main - steps.energy, steps.shadow - steps.energy
     due.main_sign, due.main_exponent = power_of_two(main_error, main_gain, filters.last_main_exponent, law)
@@ -212,13 +212,11 @@ def _adapt(
         shadow_error, shadow_gain, filters.last_shadow_exponent, law
     )
 
-    if c.predicts:
-        scalars.main_bass, scalars.snapshot_bass = main_error, snapshot_error
-    else:
+    if not c.predicts:
         scalars.main_bass += main_error - (scalars.main_bass >> BASS_BITS)
         scalars.snapshot_bass += snapshot_error - (scalars.snapshot_bass >> BASS_BITS)
     errors = Errors(main_error, snapshot_error, scalars.main_bass, scalars.snapshot_bass)
-    verdict = judge(state.tally[0], errors, desired, c.window, c.narrow_win_share)
+    verdict = judge(state.tally[0], errors, desired, c.window)
     scalars.certainty = next_certainty(scalars.certainty, steps, verdict, law)
     scalars.is_wary = steps.main > law.log_wary_step or verdict.suspects_main
     due.adopts_snapshot = verdict.adopts_snapshot

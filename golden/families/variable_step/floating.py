@@ -5,13 +5,13 @@ fixed step; and a snapshot ``c`` of the shadow. All learn from ``phi = x(n) - a 
 whitened alike. With ``eps`` a filter's error on those, ``g`` either ``phi`` or its clip, and ``E = g'phi``:
 
     ceiling = step min(1, E / regularization)
-    mu      = min(p phi'phi / mean(max(|eps_w|, |e| / 2))^2, ceiling)
+    mu      = min(p phi'phi / mean|eps_w|^2, ceiling)
     w      += mu eps_w g / E
     s      += ceiling eps_s g / E
 
 ``mu`` is the step of a Kalman filter whose covariance is ``p`` times the identity. Near speech raises
-``eps_w``, and so lowers the step at once. The plain error ``e`` counts too, because whitening hides the
-bass of a voice. ``p`` falls as the filter learns, and ``referee`` raises it again.
+``eps_w``, and so lowers the step at once. ``p`` falls as the filter learns, and ``referee`` raises it again.
+A share of the plain error ``|e|`` stands for ``|eps_w|`` whenever it is the greater.
 """
 
 from typing import Any, NamedTuple
@@ -56,7 +56,7 @@ class _Constants(NamedTuple):
     clips: bool
     predicts: bool
     predictor_fall: float
-    narrow_win_share: float
+    plain_error_share: float
     regularization: float
     first_p: float
     learning_rate: float
@@ -76,7 +76,7 @@ class _Constants(NamedTuple):
             options.clips,
             options.predicts,
             options.predictor_fall,
-            options.narrow_win_share,
+            options.plain_error_share,
             max(options.regularization, _TINY),
             options.first_p,
             options.learning_rate,
@@ -132,7 +132,7 @@ def _adapt(state: _State, desired: float, error: float, step: float, c: _Constan
     snapshot_error = desired - float_dot(state.snapshot, phi)
     energy = float_dot(state.direction, phi) + _TINY
 
-    scalars.noise += c.noise_rate * (max(abs(main_error), abs(error) / 2) - scalars.noise)
+    scalars.noise += c.noise_rate * (max(abs(main_error), c.plain_error_share * abs(error)) - scalars.noise)
     input_energy = c.clipped_energy_factor * energy**2 if c.clips else energy
     input_to_noise = input_energy / (scalars.noise**2 + _TINY)
     ceiling = step * min(1.0, energy / c.regularization)
@@ -141,13 +141,11 @@ def _adapt(state: _State, desired: float, error: float, step: float, c: _Constan
     add_scaled(state.shadow, ceiling * shadow_error / energy, state.direction)
     scalars.p = max(scalars.p * 2 ** (-c.learning_rate * scalars.step), c.first_p / 2.0**CERTAINTY_OCTAVES)
 
-    if c.predicts:
-        scalars.main_bass, scalars.snapshot_bass = main_error, snapshot_error
-    else:
+    if not c.predicts:
         scalars.main_bass += (main_error - scalars.main_bass) / 2**BASS_BITS
         scalars.snapshot_bass += (snapshot_error - scalars.snapshot_bass) / 2**BASS_BITS
     errors = Errors(main_error, snapshot_error, scalars.main_bass, scalars.snapshot_bass)
-    verdict = judge(state.tally[0], errors, desired, c.window, c.narrow_win_share)
+    verdict = judge(state.tally[0], errors, desired, c.window)
     scalars.is_wary = scalars.step > c.wary_step or verdict.suspects_main
     if verdict.block_ends and energy > c.regularization:
         scalars.p = min(scalars.p * 2**DOUBT_OCTAVES, c.first_p)

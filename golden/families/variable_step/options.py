@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
-from golden.factors import ceil_log2, realise
+from golden.factors import realise
 from golden.families.options import required
 from golden.spec import Spec
 
@@ -11,11 +11,14 @@ FIXED_PREDICTOR = 3 / 4
 """The ``a`` of ``nlms`` and ``nclms``: one subtraction. 7/8 suits speech, but starves a white input."""
 
 PREDICTOR_RISE = 2.0**-9
-PREDICTOR_LIMIT = 31 / 32
+PREDICTOR_LIMIT = 63 / 64
 """How ``apde`` raises its ``a``. Nearer to 1, a hum would all but vanish from ``phi``."""
 
 LOUDEST_ERROR = 3 / 2
 """The most that the error may be of ``d``, both as mean magnitudes: 3.5 dB."""
+
+LONGEST_LINE = 1024
+"""The most taps for a telephone line or a hum. A longer filter is taken to be for a room."""
 
 CERTAINTY_OCTAVES = 32
 """How far ``p`` can fall below its first value."""
@@ -36,6 +39,7 @@ class VariableStepOptions:
 
     step: float
     regularization: float
+    is_for_room: bool
     weights: int
     window: int
     clips: bool
@@ -46,6 +50,7 @@ class VariableStepOptions:
         return cls(
             step=required(spec, "step", spec.step),
             regularization=required(spec, "regularization", spec.regularization),
+            is_for_room=spec.taps > LONGEST_LINE,
             weights=spec.weight_count,
             window=required(spec, "step_window", spec.step_window),
             clips=spec.kind.ternary,
@@ -58,21 +63,24 @@ class VariableStepOptions:
 
     @property
     def predictor_fall(self) -> float:
-        """A long filter's ``a`` must outlast a fricative, or near speech spoils the low frequencies."""
-        return min(PREDICTOR_RISE, 2.0 ** -ceil_log2(4 * self.weights))
+        """In a room ``a`` must outlast a fricative, or near speech spoils the low frequencies."""
+        return PREDICTOR_RISE / 32 if self.is_for_room else PREDICTOR_RISE
 
     @property
-    def narrow_win_share(self) -> float:
-        """A narrow win could hide a near voice, so the snapshot may then leave only this much of ``d``.
+    def plain_error_share(self) -> float:
+        """This much of the error with no whitening counts as noise, as whitening hides a voice's bass.
 
-        Where only the bass is compared, a voice with no bass hides more easily.
+        It gains about 3 dB in double talk. A short ``apde`` does without, because its ``a`` can hide a hum
+        so well that the hum itself would count as noise.
         """
-        return 1 / 2 if self.predicts else 1 / 8
+        if self.is_for_room:
+            return 3 / 4
+        return 0 if self.predicts else 1 / 2
 
     @property
     def first_p(self) -> float:
-        """The variance of each weight's error at the start, and its greatest: that of an echo at +3 dB."""
-        return 2 / self.weights
+        """The variance of each weight's error at the start, and its greatest: an echo of -3 or +6 dB."""
+        return (4 if self.predicts else 0.5) / self.weights
 
     @property
     def learning_rate(self) -> float:
@@ -96,15 +104,22 @@ class VariableStepOptions:
 
     @property
     def guard_bits(self) -> int:
-        """log2 of the samples over which the output's level is averaged: a quarter of a block."""
-        return self.window.bit_length() - 3
+        """log2 of the samples over which the output's level is averaged: a quarter of a block, or a half.
+
+        A room's echo never stops at once, so its guard can be slower, and disturb double talk less.
+        """
+        return self._block_bits - (1 if self.is_for_room else 2)
 
     @property
     def strict_guard_bits(self) -> int:
         """The same for the strict guard: 1/32 of a block, but enough to bridge a zero crossing of ``d``."""
-        return max(self.guard_bits - 3, 3)
+        return max(self._block_bits - 5, 3)
 
     @property
     def noise_bits(self) -> int:
         """log2 of the samples over which the error's level is averaged: a sixteenth of a block."""
-        return self.guard_bits - 2
+        return self._block_bits - 4
+
+    @property
+    def _block_bits(self) -> int:
+        return self.window.bit_length() - 1

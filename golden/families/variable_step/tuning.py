@@ -1,5 +1,6 @@
 """Defaults for a filter that sets its own step. They hold at any level, so no recording changes them."""
 
+from golden.families.variable_step.options import LONGEST_LINE
 from golden.spec import Spec
 from golden.theory import runaway
 from golden.tuning import tuner
@@ -15,11 +16,12 @@ class Tuner(tuner.Tuner):
         return 1
 
     def regularization(self, spec: Spec, aim: Aim) -> float:
-        """Damp the updates under a whitened input of about -50 dBFS."""
-        return rounded(spec.weight_count * (1.7e-3 if spec.kind.ternary else 8e-6))
+        """Damp the updates under a whitened input of about -55 dBFS, or -50 if it is clipped."""
+        return rounded(spec.weight_count * (1.7e-3 if spec.kind.ternary else 4e-6))
 
     def step(self, spec: Spec, aim: Aim) -> float:
-        return 0.375 if spec.kind.ternary else 0.5
+        """At a half, the main filter chases the part of a room's echo that outlasts it."""
+        return 0.375 if spec.kind.ternary or spec.taps > LONGEST_LINE else 0.5
 
     def is_stable(self, spec: Spec, gain: float) -> bool:
         return spec.factor < 2

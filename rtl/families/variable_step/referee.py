@@ -32,17 +32,15 @@ def judge(formats: VariableStepFormats, errors: Errors, desired: Timed, adapts: 
         main, snapshot = block_sum(errors.main.size, "main"), block_sum(errors.snapshot.size, "snapshot")
         d = block_sum(magnitude(desired.at(cycle)).reg("desired_size"), "desired")
         helps = is_less(snapshot, d, "snapshot_helps")
-        wins_clearly = _is_under(snapshot, 3 / 4, main, "beats_main") & helps
-        main_bass, snapshot_bass = main, snapshot
+        snapshot_wins = _is_under(snapshot, 3 / 4, main, "beats_main") & helps
         if not formats.options.predicts:
             # A fixed whitening hides the low frequencies of an input that is white already.
             main_bass, snapshot_bass = (
                 block_sum(_bass_size(error.value, adapts, name), name)
                 for error, name in ((errors.main, "main_bass"), (errors.snapshot, "snapshot_bass"))
             )
-        leaves_little = _is_under(snapshot, formats.options.narrow_win_share, d, "leaves_little")
-        wins_narrowly = _is_under(snapshot_bass, 7 / 8, main_bass, "beats_main_narrowly") & leaves_little
-        snapshot_wins = wins_clearly | wins_narrowly
+            beats_in_bass = _is_under(snapshot_bass, 7 / 8, main_bass, "beats_main_in_bass")
+            snapshot_wins |= beats_in_bass & _is_under(snapshot, 1 / 8, d, "leaves_little")
         main_harms = is_less(scaled(d, 5 / 4), main, "main_harms")
         restarts_shadow = block_ends & _is_under(main, 1 / 4, snapshot, "shadow_is_lost")
 

@@ -17,6 +17,7 @@ from rtl.families.variable_step.scalars import (
     lesser,
     logarithm,
     not_negative,
+    scaled,
     state_in,
     times_power,
 )
@@ -58,8 +59,10 @@ class Stepper:
             shortfall = not_negative((least - log_energy).reg("under_least_energy"), "energy_shortfall")
             ceiling = (self._log_greatest_step - shortfall).reg("log_ceiling")
 
-            half_plain = times_power(plain_size, -1).truncated(formats.whitened.fraction)
-            error_size = greater(errors.main.size, half_plain, "noise_sample")
+            error_size = errors.main.size
+            if share := self._options.plain_error_share:
+                counted = scaled(plain_size, share).truncated(formats.whitened.fraction)
+                error_size = greater(error_size, counted, "noise_sample")
             input_to_noise = self._input_to_noise(log_energy, error_size)
             step_at_first_p = (input_to_noise + self._log(self._options.first_p)).reg("log_step_at_first_p")
             certainty = state_in(formats.certainty, "certainty", step_at_first_p)
