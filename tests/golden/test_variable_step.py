@@ -1,4 +1,4 @@
-"""The variable step, on mixes whose parts are known. None of these seeds was used to choose its constants."""
+"""The variable step, on mixes whose parts are known."""
 
 import numpy as np
 import pytest
