@@ -72,6 +72,9 @@ def features(core: Core, target: Target) -> Counter[str]:
             counts["adders" if cell.kind in _ADDERS else "gates"] += max(width["A_WIDTH"], width["B_WIDTH"])
     # A DSP block holds the registers of its two operands and of their product.
     counts["registers"] -= 4 * operand_width(core.dsp) * core.multipliers
+    if core.dsp == "ecp5" and core.weight_store.has_clamping_adders:
+        # The carry chain does the clamping that its twin needs a multiplexer for.
+        counts["multiplexers"] -= core.spec.weight_count * core.spec.parts * core.spec.weight_width
     counts["product_bits"] = 0 if target.has_dsp else core.product_bits
     for depth, bits in core.memories:
         placed = place(depth, bits, target.fabric)
