@@ -1,5 +1,6 @@
 """Print the netlist as Verilog-2005, with every width exact."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 
 from synth.hdl.buses import by_bus
@@ -42,7 +43,10 @@ _RESTORE = """\
 /* verilator lint_restore */
 `endif"""
 _WORDS_A_LOOP = 128
-"""Yosys takes quadratic time over one long initial loop, and Quartus stops at 5,000 turns."""
+"""Yosys takes quadratic time over one long initial loop."""
+
+_GREATEST_LOOP_COUNT = 3999
+"""Yosys refuses a loop whose variable passes 4,000, whatever it starts from. Quartus stops at 5,000 turns."""
 
 
 def print_verilog(modules: Sequence[Module], header: str) -> str:
@@ -138,21 +142,23 @@ def _table(memory: Memory) -> list[str]:
 
 def _cleared(memory: Memory) -> list[str]:
     name, zero = memory.name, expression(Const(0, memory.width))
-    first, index = f"{name}__first", f"{name}__index"
+    stretch, index = f"{name}__stretch", f"{name}__index"
 
-    def clear(start: int | str, test: str) -> list[str]:
-        loop = f"initial for ({index} = {start}; {test}; {index} = {index} + 1)"
-        return [f"integer {index};", loop, f"  {name}[{index}] = {zero};"]
+    def clear(address: str, test: str) -> list[str]:
+        loop = f"initial for ({index} = 0; {test}; {index} = {index} + 1)"
+        return [f"integer {index};", loop, f"  {name}[{address}] = {zero};"]
 
     if memory.depth <= _WORDS_A_LOOP:
-        return clear(0, f"{index} < {memory.depth}")
+        return clear(index, f"{index} < {memory.depth}")
+    words = max(_WORDS_A_LOOP, math.ceil(memory.depth / _GREATEST_LOOP_COUNT))
+    address = f"{words} * {stretch} + {index}"
     stretches = [
-        f"for ({first} = 0; {first} < {memory.depth}; {first} = {first} + {_WORDS_A_LOOP})",
+        f"for ({stretch} = 0; {stretch} < {math.ceil(memory.depth / words)}; {stretch} = {stretch} + 1)",
         f"begin : {name}__clear",
-        *indented(clear(first, f"{index} < {first} + {_WORDS_A_LOOP} && {index} < {memory.depth}")),
+        *indented(clear(address, f"{index} < {words} && {address} < {memory.depth}")),
         "end",
     ]
-    return [f"genvar {first};", "generate", *indented(stretches), "endgenerate"]
+    return [f"genvar {stretch};", "generate", *indented(stretches), "endgenerate"]
 
 
 def _assign(assign: Assign) -> str:

@@ -68,7 +68,7 @@ def test_numbers_show_their_binary_point():
 def test_a_table_is_an_array():
     _, (verilog, vhdl) = exported("default")
     assert "reciprocals[0] = 7'd126;" in verilog
-    assert re.search(r"constant reciprocals : reciprocals_type := \(0 => to_unsigned\(126, 7\)", vhdl)
+    assert re.search(r"constant reciprocals : reciprocals_type := \(\s+0 => to_unsigned\(126, 7\)", vhdl)
     assert not re.search(r"'h[0-9a-f]{17}", verilog)
 
 

@@ -100,6 +100,7 @@ def test_a_step_ends_with_the_sweep_that_started_it(empty_cache, tmp_path):
     launch = [sys.executable, "-m", "synth", *line.split()]
     with psutil.Popen(launch, env=os.environ | {"PYTHONPATH": str(ROOT)}, cwd=tmp_path) as sweep:
         while not (steps := sweep.children()) or steps[0].num_threads() < 2:
+            assert sweep.poll() is None
             time.sleep(0.1)
         sweep.kill()
     deadline = time.monotonic() + 60
