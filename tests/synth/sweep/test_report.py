@@ -95,11 +95,16 @@ def test_a_point_that_times_out_is_a_row(command, empty_cache):
     assert row["misalignment_db"] < -30
 
 
+def steps_of(sweep):
+    """Its other child is multiprocessing's resource tracker."""
+    return [child for child in sweep.children() if "synth.sweep.steps" in child.cmdline()]
+
+
 def test_a_step_ends_with_the_sweep_that_started_it(empty_cache, tmp_path):
     line = "report --algorithm sign-sign --taps 16384 --target none --out out"
     launch = [sys.executable, "-m", "synth", *line.split()]
     with psutil.Popen(launch, env=os.environ | {"PYTHONPATH": str(ROOT)}, cwd=tmp_path) as sweep:
-        while not (steps := sweep.children()) or steps[0].num_threads() < 2:
+        while not (steps := steps_of(sweep)) or steps[0].num_threads() < 2:
             assert sweep.poll() is None
             time.sleep(0.1)
         sweep.kill()
