@@ -2,7 +2,7 @@
 
     python -m tests.mutation [WORD ...]
 
-With words, only the bugs whose file or name has one of them are planted. All take about ten minutes.
+With words, only the bugs whose file or name has one of them are planted. All take about twenty minutes.
 """
 
 import os
