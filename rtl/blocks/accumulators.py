@@ -44,6 +44,9 @@ class Accumulators:
         m, adder = self._pipe.m, ClampingAdder(self._format.width, self._pipe.dsp)
         m.submodules[self._pipe.unique(f"{self._name}_adder")] = adder
         addend = increment.truncated(self._format.fraction + 1)
+        if len(addend) > len(adder.addend):
+            # An addend of the port's full range already takes any weight to its rail.
+            addend, _ = addend.clamped(Format(len(adder.addend), addend.fraction), f"{self._name}_addend")
         m.d.comb += [adder.last.eq(last.value), adder.addend.eq(addend.value)]
         return last.with_bits(adder.total)
 
